@@ -1,0 +1,48 @@
+"""Relatedness as the product of two sense vectors."""
+
+import numpy as np
+from numba import njit
+
+
+class VectorRelatedness:
+    """`weight` times the dot product of vectors[rows[a]] and vectors[rows[b]].
+
+    `senses` tells the candidates' senses apart where several share a row.
+    """
+
+    def __init__(
+        self, vectors: np.ndarray, rows: np.ndarray, weight: float = 1.0, senses: np.ndarray | None = None
+    ) -> None:
+        self.vectors = np.ascontiguousarray(vectors, np.float32)
+        self.rows = np.ascontiguousarray(rows, np.int64)
+        self.weight = float(weight)
+        self.senses = self.rows if senses is None else senses
+
+    def score_pairs(self, first: int, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+        pairs = np.empty((stops - starts).sum(), np.float32)
+        _multiply(read_only(self.vectors), read_only(self.rows), first, starts, stops, pairs)
+        pairs *= self.weight
+        return pairs
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """Arrays from a mapped file or Ray's object store are read-only, and Numba would compile again for those."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _multiply(
+    vectors: np.ndarray, rows: np.ndarray, first: int, starts: np.ndarray, stops: np.ndarray, pairs: np.ndarray
+) -> None:
+    pair = 0
+    for i in range(len(starts)):
+        left = rows[first + i]
+        for b in range(starts[i], stops[i]):
+            right = rows[b]
+            product = np.float32(0)
+            for d in range(vectors.shape[1]):
+                product += vectors[left, d] * vectors[right, d]
+            pairs[pair] = product
+            pair += 1
