@@ -1,0 +1,3 @@
+from shotgun_dist.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,111 @@
+"""The compiled WordNet: entries, senses, synsets, relations and gloss words, each known by its row number."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shotgun_dist.ragged import Ragged, offsets_of, ranges
+from shotgun_dist.stored import PACKAGED, load_columns
+
+WORDNET_VERSION = "3.0"
+NOUN, VERB, ADJ, ADV = range(4)
+POS_NAMES = ("NOUN", "VERB", "ADJ", "ADV")
+
+# NLTK's names. A relation between two lemmas is stored between their synsets.
+RELATIONS = (
+    "hypernyms",
+    "hyponyms",
+    "instance_hypernyms",
+    "member_holonyms",
+    "member_meronyms",
+    "part_holonyms",
+    "part_meronyms",
+    "entailments",
+    "causes",
+    "verb_groups",
+    "similar_tos",
+    "also_sees",
+    "attributes",
+    "topic_domains",
+    "antonyms",
+    "pertainyms",
+    "derivationally_related_forms",
+)
+
+
+class Lexicon:
+    """An *entry* is a lower-case lemma with a part of speech; entries are sorted by the two.
+
+    The senses of an entry are consecutive and in WordNet's order, so `entry_senses[entry]` is its first sense.
+    Synsets are in the order of the interlingual index. *Gloss words* are the lower-case words, other than stop
+    words, of all lemmas, definitions and examples.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        entries, senses, synsets, words, supersenses = (
+            load_columns(folder / f"{name}.arrow") for name in ("entries", "senses", "synsets", "words", "supersenses")
+        )
+        self.lemmas: pa.StringArray = entries["lemma"]
+        self.entry_pos: np.ndarray = entries["pos"]
+        self.entry_senses: np.ndarray = offsets_of(entries["senses"])
+
+        self.sense_keys: pa.StringArray = senses["key"]
+        self.sense_entry: np.ndarray = senses["entry"]
+        self.sense_synset: np.ndarray = senses["synset"]
+        self.sense_count: np.ndarray = senses["count"]
+        self.sense_capitalised: np.ndarray = senses["capitalised"].view(bool)
+
+        self.synset_ids: pa.StringArray = synsets["id"]
+        self.synset_names: pa.StringArray = synsets["name"]
+        self.synset_supersense: np.ndarray = synsets["supersense"]
+        self.synset_senses = Ragged.from_arrow(synsets["senses"])
+        self.supersenses: pa.StringArray = supersenses["name"]
+        self.related = {name: Ragged.from_arrow(synsets[name]) for name in RELATIONS}
+
+        self.gloss_words: pa.StringArray = words["word"]
+        self.gloss_word_stem: np.ndarray = words["stem"]  # equal for words with one Porter stem
+        self.synset_lemma_words = Ragged.from_arrow(synsets["lemma_words"])
+        self.synset_gloss_words = Ragged.from_arrow(synsets["gloss_words"])  # definition, then examples, in order
+
+    @cached_property
+    def sense_fits_name(self) -> np.ndarray:
+        """Capitalised senses, less the individuals whom SemCor never meets: most Stones are not the architect."""
+        people = self.synset_supersense == self.supersenses.index("noun.person").as_py()
+        individuals = (people & (self.related["instance_hypernyms"].lengths > 0))[self.sense_synset]
+        surnames = ~pc.match_substring(self.lemmas, "_").to_numpy(zero_copy_only=False)[self.sense_entry]
+        return self.sense_capitalised & ~(individuals & surnames & (self.sense_count == 0))
+
+    def senses_of(self, entries: np.ndarray, names: np.ndarray | None = None) -> Ragged:
+        """Each entry's senses or, where `names` is set, those that fit a name."""
+        senses = ranges(self.entry_senses[entries], self.entry_senses[entries + 1])
+        if names is None or not names.any():
+            return senses
+        return senses.where(self.sense_fits_name[senses.values] | ~np.repeat(names, senses.lengths))
+
+    def sense_rank(self, senses: np.ndarray) -> np.ndarray:
+        """0 for a first sense."""
+        return senses - self.entry_senses[self.sense_entry[senses]]
+
+    def find_entry(self, lemma: str, pos: int) -> int:
+        """The entry of a lemma, written with spaces or underscores in any case, or -1."""
+        lemma = lemma.lower().replace(" ", "_")
+        entry = bisect_left(self.lemmas, lemma, key=lambda scalar: scalar.as_py())
+        while entry < len(self.lemmas) and self.lemmas[entry].as_py() == lemma:
+            if self.entry_pos[entry] == pos:
+                return entry
+            entry += 1
+        return -1
+
+    def find_senses(self, keys: Sequence[str]) -> np.ndarray:
+        """The sense of each key, or -1. Costs a pass over all keys, so ask for many at once."""
+        return pc.index_in(pa.array(keys, pa.string()), value_set=self.sense_keys).fill_null(-1).to_numpy()
+
+
+@cache
+def load_lexicon() -> Lexicon:
+    return Lexicon(PACKAGED / "lexicon")

@@ -1,0 +1,49 @@
+"""Versioned Arrow files, memory-mapped: how the lexicon and the models are stored. Loading one runs no code."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from shotgun_dist.errors import ShotgunError
+
+PACKAGED = Path(__file__).parent / "data"
+FORMAT_VERSION = 1
+
+
+def save_columns(path: Path, columns: Mapping[str, Any]) -> None:
+    """Write columns of one length. A matrix is stored as one fixed-size list per row."""
+    arrays = {
+        name: pa.FixedSizeListArray.from_arrays(column.ravel(), column.shape[1])
+        if isinstance(column, np.ndarray) and column.ndim == 2
+        else column
+        for name, column in columns.items()
+    }
+    table = pa.table(arrays, metadata={"format_version": str(FORMAT_VERSION)}).combine_chunks()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(".partial")  # The old file may be mapped: replace it, never write over it.
+    with pa.ipc.new_file(str(partial), table.schema) as writer:
+        writer.write_batch(pa.record_batch([column.combine_chunks() for column in table.columns], schema=table.schema))
+    partial.replace(path)
+
+
+def load_columns(path: Path) -> dict[str, Any]:
+    """Map a file into memory: numbers and matrices as read-only NumPy arrays, strings and lists as Arrow arrays."""
+    try:
+        batch = pa.ipc.open_file(pa.memory_map(str(path))).get_batch(0)
+    except (OSError, pa.ArrowInvalid) as error:
+        raise ShotgunError(f"cannot read {path}: {error}. Copy or train it again.") from error
+    version = (batch.schema.metadata or {}).get(b"format_version", b"none").decode()
+    if version != str(FORMAT_VERSION):
+        raise ShotgunError(f"{path} has format version {version}, not {FORMAT_VERSION}. Upgrade shotgun-dist.")
+    return {name: _view(column) for name, column in zip(batch.schema.names, batch.columns, strict=True)}
+
+
+def _view(column: pa.Array) -> Any:
+    if pa.types.is_fixed_size_list(column.type):
+        return column.values.to_numpy().reshape(len(column), column.type.list_size)
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return column.to_numpy()
+    return column

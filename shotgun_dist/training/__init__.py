@@ -1,0 +1,1 @@
+"""Builds the lexicon and trains the models."""
