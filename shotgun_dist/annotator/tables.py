@@ -1,0 +1,79 @@
+"""Turns chosen senses into the output's columns."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shotgun_dist.lexicon import POS_NAMES, load_lexicon
+from shotgun_dist.ragged import Ragged, offsets_of, owners
+from shotgun_dist.scoring.candidates import Candidates
+from shotgun_dist.text import Words
+
+_STATUSES = ("annotated", "no_content_words", "not_english")
+_ALTERNATIVE = pa.struct([("sense_key", pa.string()), ("probability", pa.float32())])
+_NUMBERS = ("document", "sentence", "token", "start_char", "end_char")
+_STRINGS = ("text", "lemma", "pos", "sense_key", "synset", "synset_name", "ili", "supersense")
+
+
+def annotation_schema(top_k: int | None) -> pa.Schema:
+    return pa.schema(
+        [(name, pa.int32()) for name in _NUMBERS]
+        + [(name, pa.string()) for name in _STRINGS]
+        + [("confidence", pa.float32())]
+        + [("alternatives", pa.list_(_ALTERNATIVE))] * (top_k is not None)
+    )
+
+
+def annotation_table(words: Words, candidates: Candidates, chosen: np.ndarray, top_k: int | None) -> pa.Table:
+    lexicon, tokens = load_lexicon(), words.tokens
+    document = owners(words.doc_offsets)
+    first_sentence = np.searchsorted(tokens.sentence_offsets, tokens.doc_offsets)
+    numbers = (
+        document,
+        owners(tokens.sentence_offsets)[words.first] - first_sentence[document],
+        words.first - tokens.doc_offsets[document],
+        tokens.start[words.first] - tokens.doc_chars[document],
+        tokens.end[words.stop - 1] - tokens.doc_chars[document],
+    )
+    sense = candidates.senses[chosen]
+    entry, synset = lexicon.sense_entry[sense], lexicon.sense_synset[sense]
+    columns = [
+        *(column.astype(np.int32) for column in numbers),
+        tokens.spell(words.first, words.stop),
+        lexicon.lemmas.take(entry),
+        pa.array(POS_NAMES).take(lexicon.entry_pos[entry]),
+        lexicon.sense_keys.take(sense),
+        lexicon.synset_ids.take(synset),
+        lexicon.synset_names.take(synset),
+        pc.binary_replace_slice(pa.array(synset + 1).cast(pa.string()), 0, 0, "i"),
+        lexicon.supersenses.take(lexicon.synset_supersense[synset]),
+        pa.nulls(len(words), pa.float32()) if candidates.probability is None else candidates.probability[chosen],
+    ]
+    if top_k is not None:
+        columns.append(_alternatives(candidates, top_k))
+    return pa.table(columns, schema=annotation_schema(top_k))
+
+
+def _alternatives(candidates: Candidates, top_k: int) -> pa.Array:
+    """The likeliest senses of each word, the chosen one among them."""
+    assert candidates.probability is not None
+    word = owners(candidates.offsets)
+    ranked = Ragged(candidates.offsets, np.lexsort((-candidates.probability, word)))
+    offsets, kept = ranked.where(np.arange(len(word)) - candidates.offsets[word] < top_k)
+    fields = [load_lexicon().sense_keys.take(candidates.senses[kept]), pa.array(candidates.probability[kept])]
+    return pa.ListArray.from_arrays(offsets.astype(np.int32), pa.StructArray.from_arrays(fields, fields=_ALTERNATIVE))
+
+
+def document_table(words: Words) -> pa.Table:
+    tokens = words.tokens
+    after_space = np.ones(len(tokens) + 1, np.bool_)
+    after_space[1:-1] = tokens.start[1:] > tokens.end[:-1]
+    after_space[tokens.doc_offsets] = True
+    annotations = np.diff(words.doc_offsets)
+    return pa.table(
+        {
+            "words": np.diff(offsets_of(after_space)[tokens.doc_offsets]),
+            "annotations": annotations,
+            "status": pa.array(_STATUSES).take(np.where(words.english, annotations == 0, 2)),
+        }
+    )

@@ -1,0 +1,43 @@
+"""The parts in which methods differ."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from shotgun_dist.scoring.candidates import Candidates
+from shotgun_dist.settings import Settings
+from shotgun_dist.shotgun import Relatedness, Search
+from shotgun_dist.text import Words
+
+SEARCH_OPTIONS = ("window", "configurations", "votes", "keep_rule")
+
+
+class Method(ABC):
+    """A method is safe to share between threads, and treats each document as if it were alone in its batch."""
+
+    options: ClassVar[tuple[str, ...]] = ()  # the settings that apply; any other is refused
+    search: Search | None = None  # without one, each word takes the sense with the most evidence
+    words_per_second: float = 2_000  # of running text on one core, roughly: for planning only
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    def searching(self, default: Search) -> Search:
+        """A method's usual search, with the user's changes."""
+        chosen = {name: getattr(self.settings, name) for name in SEARCH_OPTIONS}
+        return replace(default, **{name: value for name, value in chosen.items() if value is not None})
+
+    @abstractmethod
+    def weigh(self, words: Words, start: int, stop: int) -> Candidates:
+        """The evidence for words[start:stop]: the same however the words are split between calls.
+
+        `words.senses(start, stop)` gives the senses that they may have.
+        """
+
+    def relate(self, words: Words, candidates: Candidates) -> tuple[Candidates, Relatedness | None]:
+        """What takes whole documents: the final evidence and, for a method with a search, the sense space."""
+        return candidates, None
+
+    def describe(self) -> dict[str, Any]:
+        """What decides the result beyond `search`, as JSON: defaults filled in, files by their content's digest."""
+        return {}

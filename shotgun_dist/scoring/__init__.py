@@ -1,0 +1,1 @@
+"""Evidence for single senses, and relatedness between pairs of them."""

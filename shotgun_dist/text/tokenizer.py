@@ -1,0 +1,196 @@
+"""Splits text into tokens and sentences. Hyphens and clitics (n't, 's) are tokens of their own."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numba import njit
+
+from shotgun_dist.ragged import offsets_of
+from shotgun_dist.text import characters as ch
+from shotgun_dist.text.sentences import mark_headlines, split_sentences
+from shotgun_dist.text.words import Tokens
+
+_ENDINGS = "com|org|net|edu|gov|io|info|co|ly|html?|php|txt|pdf|docx?|csv|json|xml|jpe?g|png|gif|exe|zip|py|js"
+_REST = r"""[^\s<>"]*[^\s<>".,;:!?')\]]"""
+# Every address holds one of the first characters, which the regex engine can skip to. What comes before that
+# character (a scheme, a mailbox, a host) is added by the scanner.
+_ADDRESS = re.compile(
+    rf"""[:.@\#<&/\\](?:
+        (?<=:)//{_REST}
+      | (?<=www\.){_REST}
+      | (?<=\w\.)(?:{_ENDINGS})\b(?:[/.]{_REST})?
+      | (?<=@)\w+(?:[.-]\w+)*
+      | (?<=\#)(?<!\w\#)[^\W\d]\w*
+      | (?<=<)/?[a-zA-Z][a-zA-Z0-9]*+(?:\s+[\w:-]++=[^<>]{{0,2000}}+|\s*/?)>
+      | (?<=&)\#?\w{{2,8}};
+      | (?<=[/\\])(?<!\w[/\\])[\w.-]++[/\\]{_REST}
+    )""",
+    re.VERBOSE,
+)
+_ABBREVIATIONS = ch.sorted_keys(
+    "mr mrs ms messrs dr prof rev hon sen rep gov gen lt col sgt capt adm st mt ft jr sr inc corp co ltd bros dept "
+    "vs etc approx vol pp jan feb aug sept oct nov dec calif fla ave blvd"
+)
+_CLITICS = ch.sorted_keys("'s 're 've 'll 'd 'm n't")
+_NEVER = np.iinfo(np.int64).max
+
+
+def tokenize(texts: Sequence[str], sentence_starts: np.ndarray | None = None) -> Tokens:
+    """Sentences are found, unless their first code points are given."""
+    chars = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+    doc_chars = offsets_of([len(text) for text in texts])
+    addresses = [
+        (base + found.start(), base + found.end())
+        for base, text in zip(doc_chars.tolist(), texts, strict=False)
+        for found in _ADDRESS.finditer(text)
+    ]
+    kind, multiplier, addend = ch.alphabet()
+    points = np.minimum(chars, ch.LAST).astype(np.uint16)
+    kinds = kind[points]
+    spans = np.array([*addresses, (_NEVER, _NEVER)], np.int64)
+    start, end, key, shape = _scan(points, kinds, doc_chars, spans, multiplier, addend, _ABBREVIATIONS, _CLITICS)
+    doc_offsets = np.searchsorted(start, doc_chars)
+    if sentence_starts is None:
+        sentence_offsets = split_sentences(points, kinds, doc_offsets, start, end, key, shape)
+    else:
+        sentence_offsets = np.union1d(np.searchsorted(start, sentence_starts), doc_offsets)
+    mark_headlines(sentence_offsets, start, end, shape)
+    return Tokens(chars, doc_chars, doc_offsets, sentence_offsets, start, end, key, shape)
+
+
+@njit(cache=True, nogil=True)
+def _scan(
+    points: np.ndarray,
+    kinds: np.ndarray,
+    doc_chars: np.ndarray,
+    addresses: np.ndarray,
+    multiplier: np.ndarray,
+    addend: np.ndarray,
+    abbreviations: np.ndarray,
+    clitics: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    # Pages of these that stay unused are never touched, so they cost no memory.
+    start, end = np.empty(len(points), np.int64), np.empty(len(points), np.int64)
+    key, shape = np.empty(len(points), np.uint64), np.empty(len(points), np.uint8)
+    count = address = 0
+    for doc in range(len(doc_chars) - 1):
+        at, doc_end = doc_chars[doc], doc_chars[doc + 1]
+        while at < doc_end:
+            limit, address_end = doc_end, -1
+            if addresses[address, 0] < doc_end:
+                limit, address_end = _address_start(points, kinds, at, addresses[address, 0]), addresses[address, 1]
+                address += 1
+            while at < limit:
+                if ch.MARK <= kinds[at] <= ch.NEWLINE:
+                    at += 1
+                    continue
+                if kinds[at] < ch.MARK or _is_clitic(points, kinds, at, limit, multiplier, addend, clitics):
+                    stop = _word_end(points, kinds, at, limit, multiplier, addend, abbreviations, clitics)
+                    shape[count] = _word_shape(kinds, at, stop)
+                else:
+                    stop = at + 1
+                    while stop < limit and points[stop] == points[at]:
+                        stop += 1
+                    joins = kinds[at] == ch.HYPHEN and stop == at + 1 and at > doc_chars[doc]
+                    shape[count] = ch.JOINER if joins and kinds[at - 1] <= ch.MARK else ch.PUNCTUATION
+                start[count], end[count], key[count] = at, stop, _key(points, at, stop, multiplier, addend)
+                count, at = count + 1, stop
+            if address_end >= 0:
+                start[count], end[count], key[count], shape[count] = at, address_end, 0, ch.ADDRESS
+                count, at = count + 1, address_end
+    return start[:count], end[:count], key[:count], shape[:count]
+
+
+@njit(cache=True, nogil=True)
+def _address_start(points: np.ndarray, kinds: np.ndarray, floor: int, at: int) -> int:
+    """Step back from the first `:`, `.` or `@` of an address over its scheme, host, path or mailbox."""
+    if points[at] == 58 or points[at] == 46 or points[at] == 64:
+        while at > floor:
+            kind, point = kinds[at - 1], points[at - 1]
+            if not (kind <= ch.DIGIT or kind == ch.HYPHEN or 45 < point < 48 or point == 43 or point == 95):  # ./+_
+                break
+            at -= 1
+    return at
+
+
+@njit(cache=True, nogil=True)
+def _key(points: np.ndarray, start: int, stop: int, multiplier: np.ndarray, addend: np.ndarray) -> np.uint64:
+    key = np.uint64(0)
+    for at in range(start, stop):
+        key = key * multiplier[points[at]] + addend[points[at]]
+    return key
+
+
+@njit(cache=True, nogil=True)
+def _among(keys: np.ndarray, key: np.uint64) -> bool:
+    found = False
+    for other in keys:
+        found |= other == key
+    return found
+
+
+@njit(cache=True, nogil=True)
+def _is_clitic(
+    points: np.ndarray,
+    kinds: np.ndarray,
+    at: int,
+    limit: int,
+    multiplier: np.ndarray,
+    addend: np.ndarray,
+    clitics: np.ndarray,
+) -> bool:
+    stop = at + 1
+    while stop < min(limit, at + 4) and (kinds[stop] <= ch.DIGIT or (stop == at + 1 and kinds[stop] == ch.APOSTROPHE)):
+        stop += 1
+    return _among(clitics, _key(points, at, stop, multiplier, addend))
+
+
+@njit(cache=True, nogil=True)
+def _word_end(
+    points: np.ndarray,
+    kinds: np.ndarray,
+    start: int,
+    limit: int,
+    multiplier: np.ndarray,
+    addend: np.ndarray,
+    abbreviations: np.ndarray,
+    clitics: np.ndarray,
+) -> int:
+    at, segment = start + 1, start
+    while at < limit:
+        kind, before = kinds[at], kinds[at - 1]
+        after = kinds[at + 1] if at + 1 < limit else ch.SPACE
+        if kind <= ch.MARK:
+            pass
+        elif kind == ch.APOSTROPHE and after <= ch.CAPITAL:
+            for cut in range(max(at - 1, start + 1), at + 1):
+                if _is_clitic(points, kinds, cut, limit, multiplier, addend, clitics):
+                    return cut
+        elif before == ch.DIGIT and after == ch.DIGIT and (kind == ch.PERIOD or points[at] == 44 or points[at] == 58):
+            pass  # 1,234.5 and 12:30
+        elif kind == ch.PERIOD and at - segment == 1 and before <= ch.CAPITAL and kinds[start] != ch.APOSTROPHE:
+            if not (after <= ch.CAPITAL and (at + 2 >= limit or kinds[at + 2] > ch.MARK)):
+                return at + 1 if segment > start or before == ch.CAPITAL else at  # U.S., or an initial
+            segment = at + 1
+        else:
+            return at + (kind == ch.PERIOD and _among(abbreviations, _key(points, start, at, multiplier, addend)))
+        at += 1
+    return at
+
+
+@njit(cache=True, nogil=True)
+def _word_shape(kinds: np.ndarray, start: int, stop: int) -> int:
+    small = capitals = 0
+    for at in range(start, stop):
+        if kinds[at] == ch.SCRIPT:
+            return ch.FOREIGN
+        small += kinds[at] == ch.SMALL
+        capitals += kinds[at] == ch.CAPITAL
+    if kinds[start] == ch.DIGIT:
+        return ch.NUMBER
+    if capitals == 0:
+        return ch.LOWER
+    if small == 0 and capitals > 1:
+        return ch.UPPER
+    return ch.TITLE if kinds[start] == ch.CAPITAL else ch.MIXED

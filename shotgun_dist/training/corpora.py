@@ -1,0 +1,133 @@
+"""Reads the public corpora that models learn from."""
+
+import gzip
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from shotgun_dist.errors import ShotgunError
+from shotgun_dist.evaluation.gold import GoldDocument, GoldWord
+from shotgun_dist.lexicon import POS_NAMES, load_lexicon
+from shotgun_dist.lexicon.nltk_data import nltk_corpus
+from shotgun_dist.text.tags import POS_OF_TAG
+from shotgun_dist.training.inflections import all_inflections
+from shotgun_dist.training.lexicon import ordered_synsets
+
+_WORD = re.compile(r"\w+(?=n't)|n't|'s\b|\w+(?:-\w+)*|\S")
+
+
+@cache
+def sense_rows() -> dict[str, int]:
+    """The sense of each key."""
+    return {key: row for row, key in enumerate(load_lexicon().sense_keys.to_pylist())}
+
+
+def annotated(text: str, senses: Iterable[int], **fields: Any) -> GoldWord:
+    """A word with its right senses, and their lemma and part of speech."""
+    lexicon = load_lexicon()
+    senses = list(senses)
+    keys = tuple(lexicon.sense_keys[sense].as_py() for sense in senses)
+    pos = POS_NAMES[lexicon.entry_pos[lexicon.sense_entry[senses[0]]]]
+    return GoldWord(text, keys[0].partition("%")[0], pos, keys=keys, **fields)
+
+
+def semcor() -> list[GoldDocument]:
+    """Documents whose id begins with brownv have only their verbs annotated.
+
+    Names are annotated as `person`, `group` or `location`, and have the tag NNP.
+    """
+    corpus = nltk_corpus("semcor")
+    return [
+        GoldDocument(
+            name.removesuffix(".xml"),
+            [list(map(_semcor_word, sentence)) for sentence in ElementTree.fromstring(corpus.raw(name)).iter("s")],
+        )
+        for name in corpus.fileids()
+    ]
+
+
+def _semcor_word(node: ElementTree.Element) -> GoldWord:
+    text, tag = (node.text or "").replace("_", " "), node.get("pos")
+    keys = [re.sub(r"\((a|p|ip)\)", "", f"{node.get('lemma')}%{lexsn}") for lexsn in node.get("lexsn", "").split(";")]
+    if senses := [sense_rows()[key] for key in keys if key in sense_rows()]:
+        return annotated(text, senses, tag="NNP" if node.get("pn") else tag)
+    pos = POS_OF_TAG.get(tag or "")
+    return GoldWord(text, node.get("lemma"), None if pos is None else POS_NAMES[pos], tag=tag)
+
+
+def masc() -> list[GoldDocument]:
+    """Tagged with parts of speech only. Its Wall Street Journal articles are left out: test sets draw on them."""
+    corpus = nltk_corpus("masc_tagged")
+    return [
+        GoldDocument(
+            name, [[GoldWord(text, tag=tag) for text, tag in line if text] for line in corpus.tagged_sents(name)]
+        )
+        for name in corpus.fileids()
+        if "wsj_" not in name
+    ]
+
+
+def wordnet_examples() -> list[GoldDocument]:
+    """Each of WordNet's example sentences in which a lemma of its synset occurs, with that one annotated."""
+    members = load_lexicon().synset_senses
+    sentences = (
+        (f"{synset.name()}.{number}", find_senses(example, members.row(row).tolist(), natural=False))
+        for row, synset in enumerate(ordered_synsets())
+        for number, example in enumerate(synset.examples())
+    )
+    return [GoldDocument(name, [words]) for name, words in sentences if any(word.keys for word in words)]
+
+
+def find_senses(text: str, senses: list[int], *, natural: bool) -> list[GoldWord]:
+    """Split a gloss into words, and annotate those that spell one of the senses."""
+    entries = load_lexicon().sense_entry
+    spelled = {form.spelling: sense for sense in reversed(senses) for form in all_inflections()[entries[sense]]}
+    tokens, words, at = _WORD.findall(text), [], 0
+    while at < len(tokens):
+        spans = (tokens[at : at + length] for length in (4, 3, 2, 1))
+        span = next((span for span in spans if " ".join(span).lower() in spelled), tokens[at : at + 1])
+        word = " ".join(span)
+        words.append(
+            annotated(word, [spelled[word.lower()]], natural=natural) if word.lower() in spelled else GoldWord(word)
+        )
+        at += len(span)
+    return words
+
+
+def tagged_glosses(paths: Iterable[Path]) -> list[GoldDocument]:
+    """The definitions in files of the Princeton WordNet Gloss Corpus, each under its synset's id (00001740-v).
+
+    The corpus annotates only the synset's own lemma in examples, which `wordnet_examples` has too.
+    """
+    documents = []
+    for path in paths:
+        try:
+            with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+                synsets = ElementTree.parse(file).getroot().findall("synset")
+        except (ElementTree.ParseError, EOFError) as error:
+            raise ShotgunError(f"cannot read {path}: {error}. Give an XML file of the Gloss Corpus.") from None
+        if not synsets:
+            raise ShotgunError(f"{path} holds no tagged glosses. Give an XML file of the Gloss Corpus.")
+        for synset in synsets:
+            definitions = [list(_gloss_words(definition)) for definition in synset.iter("def")]
+            documents.append(
+                GoldDocument(f"{synset.get('ofs')}-{synset.get('pos', '').replace('s', 'a')}", definitions)
+            )
+    return documents
+
+
+def _gloss_words(definition: ElementTree.Element) -> Iterator[GoldWord]:
+    nodes = [node for node in definition.iter() if node.tag in ("wf", "cf")]
+    while nodes:
+        span = [nodes.pop(0)]
+        while nodes and span[0].tag == "cf" and nodes[0].get("coll") == span[0].get("coll"):
+            span.append(nodes.pop(0))
+        text = " ".join("".join(node.itertext()).strip() for node in span)
+        keys = [tag.get("sk", "") for tag in span[0].iter("id")]
+        # The corpus writes the keys of satellite adjectives as if they were heads.
+        senses = [sense_rows().get(key, sense_rows().get(key.replace("%3", "%5"), -1)) for key in keys]
+        known = [sense for sense in senses if sense >= 0]
+        yield annotated(text, known) if known else GoldWord(text)

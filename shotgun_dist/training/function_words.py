@@ -1,0 +1,47 @@
+"""The closed classes of English, as the text stage needs them."""
+
+from shotgun_dist.text import forms as fm
+
+# Never content words, though WordNet lists many of them (in: inch, he: helium). Words that can be either, such as
+# `can`, `like` and `up`, are left to the tagger. Those of one group look alike to it.
+GROUPS = (
+    "a an the every each another",
+    "this that these those some any all both either neither no such",
+    "i he she we they you it",
+    "me him us them myself yourself himself herself itself ourselves yourselves themselves oneself",
+    "my your his her its our their",
+    "yours hers ours theirs someone somebody something anyone anybody anything everyone everybody everything "
+    "nobody none others",
+    "of at for from in into onto with without within upon among amongst per via toward towards during despite "
+    "against between beside versus vs vs. by on",
+    "to",
+    "and or but nor",
+    "if because although though unless whether whereas than as since until till so",
+    "who whom whose which what whoever whatever whichever when where why how whenever wherever",
+    "would could should shall ought cannot ca wo sha ai 'll 'd",
+    "'s 're 've 'm",
+    "not n't",
+    "mr mr. mrs mrs. ms ms. messrs. dr. etc etc. e.g. i.e. rt",
+    "b c d e f g h j k l m n o p q r s t u v w x y z",
+)
+
+NUMBERS = (
+    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million billion trillion"
+)
+
+FLAGS = {
+    fm.FUNCTION: " ".join(GROUPS),
+    fm.AFFIX: "anti bi co counter de ex hyper inter macro micro mid mini multi neo non post pre pro re semi sub "
+    "super trans tri ultra un vice",
+    fm.PARTICLE: "up down out off away back over on in around aside apart together through along forward",
+    fm.PREPOSITION: "up down out off over on in around through along",
+    fm.BE: "be am is are was were been being",
+    fm.HAVE: "have has had having",
+    fm.DO: "do does did",
+    fm.GOING: "going",
+    fm.THE: "the",
+    fm.NOT: "not n't",
+    fm.QUESTION: "? ?? ???",
+    fm.FLOATS: "all both each",
+}

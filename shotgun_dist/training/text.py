@@ -1,0 +1,20 @@
+"""Builds all that the text stage needs."""
+
+from pathlib import Path
+
+from shotgun_dist.stored import save_columns
+from shotgun_dist.text.forms import Forms
+from shotgun_dist.text.reader import Reader
+from shotgun_dist.training import corpora
+from shotgun_dist.training.forms import FormTable
+from shotgun_dist.training.tagger import train_tagger
+
+
+def build_text_model(folder: Path) -> None:
+    semcor = corpora.semcor()
+    table = FormTable(semcor)
+    table.save(folder)
+    tagger = train_tagger(semcor, corpora.masc(), Forms.load(folder))
+    save_columns(folder / "tagger.arrow", {"weights": tagger})
+    table.learn_join_rates(semcor, Reader(Forms.load(folder), tagger))
+    table.save(folder)
