@@ -1,0 +1,67 @@
+"""Runs an annotator over a test set."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from shotgun_dist.annotator import Annotator
+from shotgun_dist.evaluation.gold import GoldDocument
+from shotgun_dist.lexicon import load_lexicon
+from shotgun_dist.text import read_tagged, running_text
+from shotgun_dist.text.tagged import as_written
+
+_BATCH_WORDS = 20_000
+
+_Answer = tuple[str | None, str, float | None]  # a word's id, its sense key and the confidence
+
+
+class Answers(NamedTuple):
+    """By instance id. `confidence` is empty for a method that cannot tell."""
+
+    keys: dict[str, tuple[str, ...]]
+    confidence: dict[str, float]
+
+
+def answer(annotator: Annotator, documents: Sequence[GoldDocument], *, raw: bool = False) -> Answers:
+    """Annotate documents with their own lemmas and parts of speech or, if `raw`, from running text alone."""
+    answers = Answers({}, {})
+    for batch in batches(documents):
+        for name, key, confidence in (_from_text if raw else _from_tagged)(annotator, batch):
+            if name:
+                answers.keys[name] = (key,)
+                if confidence is not None:
+                    answers.confidence[name] = confidence
+    return answers
+
+
+def batches(documents: Sequence[GoldDocument]) -> Iterator[Sequence[GoldDocument]]:
+    first = words = 0
+    for stop, document in enumerate(documents, 1):
+        words += sum(map(len, document.sentences))
+        if words >= _BATCH_WORDS or stop == len(documents):
+            yield documents[first:stop]
+            first, words = stop, 0
+
+
+def _from_tagged(annotator: Annotator, documents: Sequence[GoldDocument]) -> Iterator[_Answer]:
+    words, position = read_tagged([document.sentences for document in documents])
+    candidates, chosen = annotator.choose(words)
+    names = [word.id for document in documents for word in document.words]
+    keys = load_lexicon().sense_keys.take(candidates.senses[chosen]).tolist()
+    confidence = [None] * len(keys) if candidates.probability is None else candidates.probability[chosen].tolist()
+    return zip([names[at] for at in position], keys, confidence, strict=True)
+
+
+def _from_text(annotator: Annotator, documents: Sequence[GoldDocument]) -> Iterator[_Answer]:
+    """An instance's answer is the first annotation that overlaps it, so a wrongly joined multiword is a miss."""
+    rebuilt = [running_text([word.text for word in words] for words in document.sentences) for document in documents]
+    table = annotator.annotate([text for text, _ in rebuilt])
+    for index, (document, (_, starts)) in enumerate(zip(documents, rebuilt, strict=True)):
+        rows = table.filter(pc.equal(table["doc_id"], str(index))).to_pydict()
+        for word, start, row in zip(
+            document.words, starts, np.searchsorted(rows["end_char"], starts, "right"), strict=True
+        ):
+            if row < len(rows["start_char"]) and rows["start_char"][row] < start + len(as_written(word.text)):
+                yield word.id, rows["sense_key"][row], rows["confidence"][row]
