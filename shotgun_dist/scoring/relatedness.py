@@ -1,5 +1,7 @@
 """Relatedness as the product of two sense vectors."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 
@@ -23,6 +25,20 @@ class VectorRelatedness:
         _multiply(read_only(self.vectors), read_only(self.rows), first, starts, stops, pairs)
         pairs *= self.weight
         return pairs
+
+
+class QuantizedRelatedness(NamedTuple):
+    """The dot product of vectors held as int8 with a scale per row, in a quarter of the memory."""
+
+    vectors: np.ndarray
+    scales: np.ndarray
+    rows: np.ndarray
+    senses: np.ndarray
+
+    def score_pairs(self, first: int, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+        used, rows = np.unique(self.rows[first : stops.max(initial=first)], return_inverse=True)
+        block = VectorRelatedness(self.vectors[used] * self.scales[used, None], rows)
+        return block.score_pairs(0, starts - first, stops - first)
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

@@ -85,12 +85,13 @@ def _vote(
 
 def _one_sense_per_document(problem: Problem, chosen: np.ndarray) -> np.ndarray:
     """A sense that a document chose strictly more often than the word's others goes to all its occurrences."""
-    starts = problem.offsets[:-1]
-    first_senses = problem.relatedness.senses[starts]
-    kinds = owners(problem.doc_offsets) << 32 | first_senses
+    starts, sizes = problem.offsets[:-1], np.diff(problem.offsets)
+    # A name has only some of its lemma's senses, so the first one alone does not tell words apart.
+    senses = problem.relatedness.senses[starts].astype(np.int64)
+    kinds = (owners(problem.doc_offsets) * (senses.max() + 1) + senses) * (sizes.max() + 1) + sizes
     _, example, kind = np.unique(kinds, return_index=True, return_inverse=True)
     picks = chosen - starts
-    rows = offsets_of(np.diff(problem.offsets)[example])
+    rows = offsets_of(sizes[example])
     counts = np.bincount(rows[kind] + picks, minlength=rows[-1])
     commonest = counts == np.maximum.reduceat(counts, rows[:-1])[owners(rows)]
     unrivalled = np.add.reduceat(commonest, rows[:-1], dtype=np.int64) == 1

@@ -1,0 +1,100 @@
+"""Sense bags, and their geometric medians as sense vectors (Butnaru and Ionescu 2019, section III-A)."""
+
+from functools import cache
+
+import numpy as np
+from numba import njit
+
+from shotgun_dist.lexicon import ADJ, ADV, NOUN, VERB, load_lexicon
+from shotgun_dist.ragged import Ragged, offsets_of, owners, ranges
+from shotgun_dist.scoring.word_vectors import GlossVectors, unit
+
+BAG_RELATIONS = {
+    NOUN: ("hyponyms", "member_meronyms"),
+    VERB: ("hyponyms", "hypernyms", "entailments", "causes"),
+    ADJ: ("similar_tos", "also_sees", "attributes", "antonyms", "pertainyms"),
+    ADV: ("topic_domains", "pertainyms", "antonyms"),
+}
+SLOTS = 1 + max(map(len, BAG_RELATIONS.values()))  # the synset itself, then its relations
+
+_MEDIAN_STEPS = 20
+_MEDIAN_TOLERANCE = 0.003  # of the median's length
+
+
+@cache
+def synset_pos() -> np.ndarray:
+    lexicon = load_lexicon()
+    offsets, senses = lexicon.synset_senses
+    return lexicon.entry_pos[lexicon.sense_entry[senses[offsets[:-1]]]]
+
+
+@cache
+def _all_sources() -> Ragged:
+    pos = synset_pos()
+    rows, targets = [np.arange(len(pos)) * SLOTS], [np.arange(len(pos))]
+    for own_pos, names in BAG_RELATIONS.items():
+        synsets = np.flatnonzero(pos == own_pos)
+        for slot, name in enumerate(names, 1):
+            related = load_lexicon().related[name].take(synsets)
+            rows.append(np.repeat(synsets * SLOTS + slot, related.lengths))
+            targets.append(related.values)
+    row = np.concatenate(rows)
+    lengths = np.bincount(row, minlength=len(pos) * SLOTS)
+    return Ragged(offsets_of(lengths), np.concatenate(targets)[np.argsort(row, kind="stable")])
+
+
+def source_words(synsets: np.ndarray, words: Ragged) -> Ragged:
+    """SLOTS rows per synset: its own `words`, then for each of its relations those of the targets, joined."""
+    sources = _all_sources().take(ranges(synsets * SLOTS, (synsets + 1) * SLOTS).values)
+    offsets, values = words.take(sources.values)
+    return Ragged(offsets[sources.offsets], values)
+
+
+def sense_bags(synsets: np.ndarray) -> Ragged:
+    """The distinct gloss words of each synset and of those one step away."""
+    lexicon = load_lexicon()
+    parts = [source_words(synsets, words) for words in (lexicon.synset_lemma_words, lexicon.synset_gloss_words)]
+    keys = np.concatenate([owners(offsets[::SLOTS]) << 32 | words for offsets, words in parts])
+    keys.sort()
+    keys = keys[np.diff(keys, prepend=-1) > 0]
+    return Ragged(np.searchsorted(keys, np.arange(len(synsets) + 1) << 32), keys & 0xFFFFFFFF)
+
+
+def sense_vectors(bags: Ragged, usable: np.ndarray, vectors: GlossVectors) -> np.ndarray:
+    """The median of each bag's usable words, at length 1 so that a product is a cosine; zero if there are none."""
+    offsets, words = bags.where(usable[bags.values])
+    rows = vectors.table.rows(words)
+    medians = np.zeros((len(bags.offsets) - 1, vectors.table.vectors.shape[1]), np.float32)
+    work = np.zeros(medians.shape[1], np.float32)
+    geometric_medians(offsets, rows, vectors.table.vectors, medians, work)
+    return unit(medians)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def geometric_medians(
+    offsets: np.ndarray, rows: np.ndarray, points: np.ndarray, medians: np.ndarray, pulled: np.ndarray
+) -> None:
+    """Weiszfeld's iteration from the mean: the next estimate weighs each point by 1 / its distance from this one."""
+    width = points.shape[1]
+    for bag in range(len(offsets) - 1):
+        for step in range(_MEDIAN_STEPS if offsets[bag] < offsets[bag + 1] else 0):
+            total = np.float32(0)
+            for at in range(offsets[bag], offsets[bag + 1]):
+                row, weight = rows[at], np.float32(1)
+                if step > 0:
+                    squared = np.float32(1e-18)
+                    for d in range(width):
+                        gap = points[row, d] - medians[bag, d]
+                        squared += gap * gap
+                    weight /= np.sqrt(squared)
+                total += weight
+                for d in range(width):
+                    pulled[d] += weight * points[row, d]
+            moved = length = np.float32(0)
+            for d in range(width):
+                value = pulled[d] / total
+                moved += (value - medians[bag, d]) * (value - medians[bag, d])
+                length += value * value
+                medians[bag, d], pulled[d] = value, 0
+            if step > 0 and moved <= length * _MEDIAN_TOLERANCE**2:
+                break

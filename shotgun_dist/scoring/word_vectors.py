@@ -1,0 +1,82 @@
+"""Vectors for the words of WordNet's glosses: the packaged ones, or a user's."""
+
+import hashlib
+import threading
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from shotgun_dist.lexicon import load_lexicon
+from shotgun_dist.scoring.pieces import load_pieces
+from shotgun_dist.scoring.vector_files import read_vectors
+from shotgun_dist.stored import PACKAGED
+
+SAMPLE_WORDS = 2000  # enough to estimate a mean or the principal axes
+_STEP = 8192
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Scale rows to length 1, in place. A zero row stays zero."""
+    vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-30)[:, None]
+    return vectors
+
+
+def evenly(items: np.ndarray, count: int = SAMPLE_WORDS) -> np.ndarray:
+    return items[:: max(1, len(items) // count)]
+
+
+class LazyTable:
+    """A vector per id, computed when first asked for. Memory is touched only as rows fill."""
+
+    def __init__(self, ids: int, width: int, compute: Callable[[np.ndarray], np.ndarray]) -> None:
+        self.vectors = np.zeros((ids, width), np.float32)
+        self._rows = np.full(ids, -1)
+        self._filled = 0
+        self._compute = compute
+        self._lock = threading.Lock()
+
+    def rows(self, ids: np.ndarray) -> np.ndarray:
+        """Where in `vectors` each id is."""
+        with self._lock:
+            missing = np.unique(ids[self._rows[ids] < 0])
+            for at in range(0, len(missing), _STEP):
+                new = missing[at : at + _STEP]
+                rows = np.arange(self._filled, self._filled + len(new))
+                self.vectors[rows] = self._compute(new)
+                self._rows[new] = rows
+                self._filled += len(new)
+            return self._rows[ids]
+
+    def take(self, ids: np.ndarray) -> np.ndarray:
+        return self.vectors[self.rows(ids)]
+
+
+class GlossVectors:
+    """`table` holds a vector for each gloss word that is `known`. `digest` names their content."""
+
+    def __init__(self, source: str | None) -> None:
+        words = load_lexicon().gloss_words
+        self.known = np.ones(len(words), bool)
+        if source is None:
+            self.digest = "packaged"
+            centre = packaged_centre()
+            embed = load_pieces(PACKAGED / "context").embed
+            self.table = LazyTable(len(words), len(centre), lambda ids: unit(embed(words.take(ids).tolist()) - centre))
+            return
+        spellings = words.tolist()
+        found = read_vectors(source, set(spellings))
+        self.known[:] = [word in found for word in spellings]
+        width = len(next(iter(found.values())))
+        self.table = LazyTable(len(words), width, lambda ids: np.stack([found.pop(spellings[i]) for i in ids]))
+        filled = len(self.table.rows(np.flatnonzero(self.known)))
+        digest = hashlib.sha256(self.known.data)
+        digest.update(self.table.vectors[:filled].data)
+        self.digest = digest.hexdigest()
+
+
+@cache
+def packaged_centre() -> np.ndarray:
+    """The encoder's input vectors share a large component, which would make all words look alike."""
+    words = load_lexicon().gloss_words
+    return load_pieces(PACKAGED / "context").embed(words.take(evenly(np.arange(len(words)))).tolist()).mean(axis=0)
