@@ -1,0 +1,81 @@
+"""A model made by `train ims`."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from shotgun_dist.errors import ShotgunError
+from shotgun_dist.methods.base import Method
+from shotgun_dist.ragged import Ragged
+from shotgun_dist.scoring.candidates import Candidates
+from shotgun_dist.scoring.ims.classifiers import Classifiers, best_senses, first_senses
+from shotgun_dist.scoring.ims.context import CONTEXTS, load_context
+from shotgun_dist.scoring.ims.features import SEMANTIC, Contexts, extract
+from shotgun_dist.settings import Settings
+from shotgun_dist.stored import load_columns
+from shotgun_dist.text import Words
+
+FORMAT_VERSION = 1
+MAX_LAYERS = 10
+_BLOCK_WORDS = 2048
+_WORDS_PER_SECOND = {"none": 50_000, "embeddings": 30_000, "encoder": 10_000}
+
+
+class Ims(Method):
+    """Each layer weighs the senses anew, with semantic features from the senses that the one before chose."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        folder = Path(settings.model or "")
+        self._card = _read_card(folder / "model.json")
+        self._embed = load_context(self._card["context"], folder)
+        self.words_per_second = _WORDS_PER_SECOND[self._card["context"]]
+        self._domains = None
+        if "dom" in self._card["semantic"]:
+            self._domains = Ragged.from_arrow(load_columns(folder / "domains.arrow")["domains"])
+        self._layers = [
+            Classifiers.load(folder, 1 if self._card["repeat"] else layer)
+            for layer in range(1, self._card["layers"] + 1)
+        ]
+
+    def weigh(self, words: Words, start: int, stop: int) -> Candidates:
+        starts = range(start, stop, _BLOCK_WORDS)
+        return Candidates.concatenate([self._weigh_block(words, at, min(at + _BLOCK_WORDS, stop)) for at in starts])
+
+    def _weigh_block(self, words: Words, start: int, stop: int) -> Candidates:
+        guessed, *spans = reversed(list(self._spans(words, start, stop)))
+        senses = first_senses(words.senses(*guessed))
+        base, context = spans[0][0], self._embed(Contexts.of(words, *spans[0]))
+        for layer, (low, high) in zip(self._layers, spans, strict=True):
+            features = extract(Contexts.of(words, low, high), senses, self._card["semantic"], self._domains)
+            candidates = layer.weigh(words.senses(low, high), features, context[low - base : high - base])
+            senses = best_senses(candidates)
+        return candidates
+
+    def _spans(self, words: Words, start: int, stop: int) -> Iterator[tuple[int, int]]:
+        """From the last layer back: each earlier one, and at last the first-sense guess, covers the next's contexts."""
+        for _ in range(len(self._layers) + 1):
+            yield start, stop
+            lows, highs = Contexts.of(words, start, stop).neighbour_bounds()
+            start, stop = lows[0], highs[-1]
+
+    def describe(self) -> dict[str, Any]:
+        return self._card
+
+
+def _read_card(path: Path) -> dict[str, Any]:
+    card = json.loads(path.read_bytes())
+    if (version := card.get("format_version")) != FORMAT_VERSION:
+        raise ShotgunError(f"{path} has format version {version}, not {FORMAT_VERSION}. Upgrade shotgun-dist.")
+    semantic, layers = card.get("semantic"), card.get("layers")
+    valid = {
+        "context": card.get("context") in CONTEXTS,
+        "semantic": isinstance(semantic, list) and all(name in SEMANTIC for name in semantic),
+        "layers": isinstance(layers, int) and 1 <= layers <= MAX_LAYERS,
+        "repeat": isinstance(card.get("repeat"), bool),
+    }
+    for name, is_valid in valid.items():
+        if not is_valid:
+            raise ShotgunError(f"{path} has {card.get(name)!r} for {name}. Copy or train the model again.")
+    return card

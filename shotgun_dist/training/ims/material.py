@@ -1,0 +1,91 @@
+"""Annotated text as batches of words, each with its right sense if it has one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from shotgun_dist.evaluation.answers import batches
+from shotgun_dist.evaluation.gold import GoldDocument, GoldWord
+from shotgun_dist.lexicon import POS_NAMES, load_lexicon
+from shotgun_dist.ragged import Ragged, offsets_of
+from shotgun_dist.scoring.ims.context import Embed
+from shotgun_dist.scoring.ims.features import Contexts
+from shotgun_dist.text import Words, read_tagged, read_texts, running_text
+from shotgun_dist.training.corpora import sense_rows
+
+UNKNOWN = -1
+_NAME_LEMMAS = ("person", "group", "location")  # SemCor files names under these, which are not what the text says.
+_PIECE_SENTENCES = 200
+
+
+class Batch(NamedTuple):
+    words: Words
+    gold: np.ndarray  # per word: a sense, or UNKNOWN
+    context: np.ndarray  # float16
+    extra: bool  # from examples or glosses, not from the corpus
+
+    @property
+    def contexts(self) -> Contexts:
+        return Contexts.of(self.words, 0, len(self.words))
+
+    @property
+    def choices(self) -> Ragged:
+        return self.words.senses(0, len(self.words))
+
+    def embedded(self, embed: Embed) -> "Batch":
+        return self._replace(context=embed(self.contexts).astype(np.float16))
+
+
+def prepare(documents: Sequence[GoldDocument], *, extra: bool = False) -> list[Batch]:
+    """Batches without context vectors. No feature looks beyond a sentence, so long documents are split."""
+    pieces = [
+        GoldDocument(name, [list(map(_as_read, words)) for words in sentences[at : at + _PIECE_SENTENCES]])
+        for name, sentences in documents
+        for at in range(0, len(sentences), _PIECE_SENTENCES)
+    ]
+    prepared = (_batch(batch, extra) for batch in batches(pieces))
+    return [batch for batch in prepared if (batch.gold != UNKNOWN).any()]
+
+
+def _as_read(word: GoldWord) -> GoldWord:
+    """The lemma and part of speech of an annotated word are those of its first key that WordNet has."""
+    keys = tuple(key for key in word.keys if key in sense_rows())
+    if word.lemma in _NAME_LEMMAS and word.text[:1].isupper() and word.lemma not in word.text.lower():
+        return GoldWord(word.text)
+    if not keys:
+        return word._replace(keys=()) if word.keys else word
+    lexicon = load_lexicon()
+    pos = POS_NAMES[lexicon.entry_pos[lexicon.sense_entry[sense_rows()[keys[0]]]]]
+    return GoldWord(word.text, keys[0].partition("%")[0], pos, keys=keys)
+
+
+def _batch(documents: Sequence[GoldDocument], extra: bool) -> Batch:
+    """Where the corpus gives no lemma, the text stage supplies the words that it will find in new text."""
+    given, position = read_tagged([document.sentences for document in documents])
+    texts = [running_text([word.text for word in words] for words in document.sentences)[0] for document in documents]
+    found = read_texts(texts)
+    covered = np.bincount(given.first, minlength=len(given.tokens) + 1)
+    covered -= np.bincount(given.stop, minlength=len(covered))
+    covered = offsets_of(covered.cumsum())
+    added = np.flatnonzero(covered[found.first] == covered[found.stop])
+
+    golds = [sense_rows()[word.keys[0]] if word.keys else UNKNOWN for document in documents for word in document.words]
+    order = np.argsort(np.concatenate([given.first, found.first[added]]), kind="stable")
+
+    def merged(of_given: np.ndarray, of_found: np.ndarray) -> np.ndarray:
+        return np.concatenate([of_given, of_found[added]])[order]
+
+    first = merged(given.first, found.first)
+    words = replace(
+        given,
+        doc_offsets=np.searchsorted(first, given.tokens.doc_offsets),
+        first=first,
+        stop=merged(given.stop, found.stop),
+        is_name=merged(given.is_name, found.is_name),
+        readings=Ragged(np.arange(len(first) + 1), merged(given.entry, found.entry)),
+        reading_chance=np.ones(len(first), np.float32),
+    )
+    gold = merged(np.array(golds, np.int64)[position], np.full(len(found), UNKNOWN))
+    return Batch(words, gold, np.zeros((len(first), 0), np.float16), extra)

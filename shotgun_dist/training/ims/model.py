@@ -1,0 +1,104 @@
+"""Trains a model and writes its folder."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pyarrow as pa
+
+from shotgun_dist.engine.parallel import parallel_map
+from shotgun_dist.engine.sizing import usable_cores
+from shotgun_dist.errors import ShotgunError
+from shotgun_dist.evaluation.gold import GoldDocument
+from shotgun_dist.methods.ims import FORMAT_VERSION
+from shotgun_dist.ragged import Ragged
+from shotgun_dist.scoring.ims.classifiers import Classifiers
+from shotgun_dist.scoring.ims.context import ENCODER_FILE, load_context
+from shotgun_dist.scoring.pieces import quantize_rows, save_pieces
+from shotgun_dist.scoring.vector_files import read_vectors
+from shotgun_dist.scoring.word_vectors import packaged_centre
+from shotgun_dist.stored import PACKAGED, load_columns, save_columns
+from shotgun_dist.training.ims.layers import Recipe, train_layers
+from shotgun_dist.training.ims.material import UNKNOWN, prepare
+
+log = logging.getLogger(__name__)
+
+_MODEL_FILES = ("layer-*-features.arrow", "layer-*-senses.arrow", "domains.arrow", "pieces.arrow", ENCODER_FILE)
+_INSTANCES_PER_WORKER = 25_000  # Fewer are fitted sooner than a worker starts.
+_MOST_WORKERS = 8
+
+
+@contextmanager
+def staged(output: Path) -> Iterator[Path]:
+    """A folder whose files take the place of the model in `output`, but only if training succeeds."""
+    output.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".training-", dir=output) as name:
+        yield Path(name)
+        (output / "model.json").unlink(missing_ok=True)
+        for old in [path for pattern in _MODEL_FILES for path in output.glob(pattern)]:
+            old.unlink()
+        for path in sorted(Path(name).iterdir(), key=lambda path: path.name == "model.json"):
+            path.replace(output / path.name)
+
+
+def train_ims(
+    folder: Path,
+    recipe: Recipe,
+    corpus: Sequence[GoldDocument],
+    extra: Sequence[GoldDocument],
+    domains: Ragged | None,
+    workers: int | None,
+) -> None:
+    """`folder` already holds what `save_context` writes. `extra` is the examples and glosses."""
+    log.info("reading the annotated text")
+    embed = load_context(recipe.context, folder)
+    batches = [batch.embedded(embed) for batch in prepare(corpus) + prepare(extra, extra=True)]
+    log.info("fitting a classifier per word type")
+    instances = sum(int(np.count_nonzero(batch.gold != UNKNOWN)) for batch in batches)
+    workers = workers or max(1, min(usable_cores(), _MOST_WORKERS, instances // _INSTANCES_PER_WORKER))
+    with parallel_map(workers) as mapper:
+        save_model(folder, recipe, domains, train_layers(batches, recipe, domains, mapper))
+
+
+def save_context(folder: Path, kind: str, corpus: Sequence[GoldDocument], source: str | None = None) -> None:
+    """Write what makes context vectors: word vectors from `source` or the packaged ones, or the encoder `source`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if kind == "encoder":
+        try:
+            from shotgun_dist.training.ims.encoder import save_encoder
+        except ModuleNotFoundError as error:
+            raise ShotgunError(f"--context encoder needs {error.name}. Install shotgun-dist[train].") from None
+        save_encoder(folder, source, corpus)
+    elif kind == "embeddings" and source:
+        _save_word_vectors(folder, read_vectors(source))
+    elif kind == "embeddings":
+        table = load_columns(PACKAGED / "context" / "pieces.arrow")
+        centred = table["vector"] * table["scale"][:, None] - packaged_centre()
+        save_columns(folder / "pieces.arrow", {"key": table["key"], **quantize_rows(centred)})
+
+
+def _save_word_vectors(folder: Path, vectors: dict[str, np.ndarray]) -> None:
+    """Whole words as word pieces. The pieces that every table needs get a zero vector if the user has none."""
+    rows = {word: row for row, word in enumerate(vectors) if not word.startswith("##")}
+    needed = dict.fromkeys(("[CLS]", "[SEP]", "[UNK]", "not", "can", "will", "—", '"'), len(vectors))
+    save_pieces(folder, needed | rows, np.pad(np.stack(list(vectors.values())), ((0, 1), (0, 0))))
+
+
+def save_model(folder: Path, recipe: Recipe, domains: Ragged | None, layers: Iterable[Classifiers]) -> None:
+    """model.json comes last, so a folder that has one is whole."""
+    for number, layer in enumerate(layers, 1):
+        layer.save(folder, number)
+    if domains is not None:
+        save_columns(folder / "domains.arrow", {"domains": pa.ListArray.from_arrays(*domains)})
+    digest = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        if path.suffix in (".arrow", ".onnx"):
+            digest.update(path.read_bytes())
+    card = {"kind": "ims", "format_version": FORMAT_VERSION, **asdict(recipe), "digest": digest.hexdigest()}
+    (folder / "model.json").write_text(json.dumps(card, indent=2) + "\n")
