@@ -1,0 +1,140 @@
+"""What an output folder remembers of its job, and the rules for starting, resuming and finishing one.
+
+The manifest holds the settings, and each plan a batch of input files. Both are created exclusively and never
+changed, so two jobs on one folder either agree on every shard or one of them is refused.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import count
+from typing import Any
+
+from shotgun_dist.corpus.inputs import InputFile
+from shotgun_dist.corpus.options import InputOptions
+from shotgun_dist.corpus.output import ANNOTATIONS, Output, dump_json, parse_json
+from shotgun_dist.corpus.plan import Work, plan_work
+from shotgun_dist.corpus.storage import Location
+from shotgun_dist.errors import ShotgunError
+
+_AFRESH = "or start afresh with --overwrite, or choose another output"
+
+
+@dataclass(frozen=True)
+class Request:
+    """The job that the user asks for."""
+
+    annotator: dict[str, Any]
+    options: InputOptions
+    files: Sequence[InputFile]
+    shard_bytes: int  # For files that no stored plan has.
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return json.loads(json.dumps({"annotator": self.annotator, "input": asdict(self.options)}))
+
+
+@dataclass(frozen=True)
+class Claim:
+    job: str
+    work: list[Work]
+    plans: int
+
+
+def claim(output: Output, request: Request, overwrite: bool, write: bool = True) -> Claim:
+    """Start the job or join it. With `write` off, only say what that would come to."""
+    _check_folder(output, overwrite)
+    if overwrite and write:
+        _clear(output)
+
+    def settle(location: Location, proposal: dict[str, Any] | None) -> dict[str, Any] | None:
+        stored = None if overwrite and not write else output.read_json(location)
+        if stored or not proposal or not write:
+            return stored or proposal
+        output.summary.remove()
+        return parse_json(location.create(dump_json(proposal), output.state), location)
+
+    first = json.dumps([request.settings, _new_plan(request.files, request.shard_bytes)], sort_keys=True)
+    manifest = settle(output.manifest, {"job": hashlib.sha256(first.encode()).hexdigest()[:12], **request.settings})
+    assert manifest
+    _check_settings(output, manifest, request)
+    unplanned = {file.source: file for file in request.files}
+    work: list[Work] = []
+    for number in count():
+        if number and unplanned and request.options.limit is not None:
+            raise ShotgunError(
+                f"{next(iter(unplanned))} is new, and a job with --limit cannot grow. Remove it, {_AFRESH}."
+            )
+        proposal = _new_plan(list(unplanned.values()), request.shard_bytes) if unplanned else None
+        if (plan := settle(_plan_file(output, number), proposal)) is None:
+            break
+        files = [_take_unchanged(output, unplanned, *entry) for entry in plan["files"]]
+        work += plan_work(files, request.options, plan["shard_bytes"], len(work))
+    return Claim(manifest["job"], work, number)
+
+
+def finish(output: Output, claimed: Claim, summary: dict[str, Any]) -> dict[str, Any]:
+    """Mark the job complete, unless another run has meanwhile given it more files. Returns the stored summary."""
+    data = dump_json(summary)
+    output.summary.write(data, output.state)
+    output.sweep(keep_job=claimed.job)
+    if _plan_file(output, claimed.plans).info():
+        output.summary.remove()
+    return json.loads(data)
+
+
+def _plan_file(output: Output, number: int) -> Location:
+    return output.state / f"plan-{number:05}.json"
+
+
+def _new_plan(files: Sequence[InputFile], shard_bytes: int) -> dict[str, Any]:
+    return {"shard_bytes": shard_bytes, "files": [[file.source, file.size, file.stamp] for file in files]}
+
+
+def _check_folder(output: Output, overwrite: bool) -> None:
+    name = output.root.name
+    if (info := output.root.info()) and info["type"] != "directory":
+        raise ShotgunError(f"{name} is a file. Give a folder as the output.")
+    # Listed before the manifest is looked for, as a job that starts meanwhile writes its manifest first.
+    foreign, parts = output.foreign_names(), output.parts(ANNOTATIONS)
+    if output.manifest.info():
+        return
+    if foreign and not parts:
+        raise ShotgunError(
+            f"{name} holds other files, such as {foreign[0]!r}. Give a new or empty folder as the output."
+        )
+    if parts and not overwrite:
+        raise ShotgunError(f"{name} holds annotations but no manifest. Restore {output.state.name}, {_AFRESH}.")
+
+
+def _clear(output: Output) -> None:
+    """The manifest goes early, which stops any job that is still running here."""
+    plans = [output.state / name for name in output.state.children() if name.startswith("plan-")]
+    for location in (output.summary, output.manifest, *plans):
+        location.remove()
+    output.sweep(keep_job=None)
+
+
+def _check_settings(output: Output, manifest: dict[str, Any], request: Request) -> None:
+    for name, before, now in _differences({key: manifest.get(key) for key in request.settings}, request.settings):
+        raise ShotgunError(
+            f"{output.root.name} was begun with {name} {before!r}, and this run has {now!r}. "
+            f"Use the same settings, {_AFRESH}."
+        )
+
+
+def _differences(before: Any, now: Any, name: str = "") -> Iterator[tuple[str, Any, Any]]:
+    if isinstance(before, dict) and isinstance(now, dict):
+        for key in before | now:
+            yield from _differences(before.get(key), now.get(key), key.replace("_", "-"))
+    elif before != now:
+        yield name, before, now
+
+
+def _take_unchanged(output: Output, files: dict[str, InputFile], source: str, size: int, stamp: str) -> InputFile:
+    if (file := files.pop(source, None)) is None:
+        raise ShotgunError(f"{output.root.name} was begun with {source}, which is not in the input. Add it, {_AFRESH}.")
+    if (file.size, file.stamp) != (size, stamp):
+        raise ShotgunError(f"{source} has changed since {output.root.name} was begun. Restore it, {_AFRESH}.")
+    return file

@@ -1,0 +1,122 @@
+"""The output folder: the names in it, and what it says about the job's progress."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from shotgun_dist.corpus.records import Rejection
+from shotgun_dist.corpus.storage import TEMPORARY_SUFFIX, Location
+from shotgun_dist.errors import ShotgunError
+
+FORMAT_VERSION = 1
+STATE_FOLDER = "_shotgun"
+SUMMARY = "_summary.json"
+ANNOTATIONS, DOCUMENTS, ERRORS = TABLES = ("", "_documents", "_errors")
+EMPTY_PART = "schema"  # Written first, so that each table can be read before any shard is done.
+PART_NAME = re.compile(r"part-([0-9a-f]{12})-(schema|\d{6,}(?:-\d{6,}(?:-end)?)?)\.parquet")
+_THREADS = 16
+
+
+@dataclass(frozen=True)
+class Output:
+    root: Location
+
+    @property
+    def state(self) -> Location:
+        return self.root / STATE_FOLDER
+
+    @property
+    def manifest(self) -> Location:
+        return self.state / "manifest.json"
+
+    @property
+    def summary(self) -> Location:
+        return self.root / SUMMARY
+
+    def folder(self, table: str) -> Location:
+        return self.root / table if table else self.root
+
+    def part(self, table: str, job: str, shard: str) -> Location:
+        return self.folder(table) / f"part-{job}-{shard}.parquet"
+
+    def parts(self, table: str) -> list[tuple[str, str]]:
+        """The job and the shard of each part, in order."""
+        return [(match[1], match[2]) for name in self.folder(table).children() if (match := PART_NAME.fullmatch(name))]
+
+    def shards(self, table: str, job: str) -> list[str]:
+        return [shard for owner, shard in self.parts(table) if owner == job and shard != EMPTY_PART]
+
+    def done(self, job: str) -> set[str]:
+        return set(self.shards(ANNOTATIONS, job)).intersection(self.shards(DOCUMENTS, job))
+
+    def foreign_names(self) -> list[str]:
+        """What readers of the folder would take for annotations, though no job wrote it."""
+        return [
+            name for name in self.root.children() if not name.startswith(("_", ".")) and not PART_NAME.fullmatch(name)
+        ]
+
+    def read_json(self, location: Location) -> dict[str, Any] | None:
+        return None if (data := location.read()) is None else parse_json(data, location)
+
+    def counts(self, job: str, shards: Iterable[str]) -> Iterator[tuple[str, Counter[str]]]:
+        """What finished shards hold, from the footers of their parts."""
+
+        def read(shard: str) -> tuple[str, Counter[str]]:
+            location = self.part(DOCUMENTS, job, shard)
+            with location.open() as file:
+                try:
+                    return shard, Counter(json.loads(pq.read_metadata(file).metadata[b"counts"]))
+                except (pa.ArrowInvalid, OSError, KeyError) as error:
+                    raise _damaged(location, error) from None
+
+        with ThreadPoolExecutor(_THREADS) as pool:
+            yield from pool.map(read, shards)
+
+    def batches(self, table: str, job: str, shard: str, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+        location = self.part(table, job, shard)
+        with location.open() as file:
+            try:
+                yield from pq.ParquetFile(file, pre_buffer=False).iter_batches(columns=columns, use_threads=False)
+            except (pa.ArrowInvalid, OSError) as error:
+                raise _damaged(location, error) from None
+
+    def rejections(self, job: str) -> Iterator[Rejection]:
+        for shard in self.shards(ERRORS, job):
+            for batch in self.batches(ERRORS, job, shard):
+                yield from (Rejection(**row) for row in batch.to_pylist())
+
+    def sweep(self, keep_job: str | None) -> None:
+        """Delete the parts of every other job, and what killed writers left half written."""
+        stale = [self.part(table, *part) for table in TABLES for part in self.parts(table) if part[0] != keep_job]
+        stale += [self.state / name for name in self.state.children() if name.endswith(TEMPORARY_SUFFIX)]
+        with ThreadPoolExecutor(_THREADS) as pool:
+            list(pool.map(Location.remove, stale))
+
+
+def dump_json(content: dict[str, Any]) -> bytes:
+    return json.dumps({"format_version": FORMAT_VERSION, **content}, indent=1).encode() + b"\n"
+
+
+def parse_json(data: bytes, location: Location) -> dict[str, Any]:
+    try:
+        content = json.loads(data)
+        version = content["format_version"]
+    except (ValueError, TypeError, KeyError):
+        raise ShotgunError(f"{location.name} is damaged. Start afresh with --overwrite.") from None
+    if version != FORMAT_VERSION:
+        raise ShotgunError(
+            f"{location.name} has format version {version}, not {FORMAT_VERSION}. "
+            "Use the release of shotgun-dist that wrote it, or start afresh with --overwrite."
+        )
+    return content
+
+
+def _damaged(location: Location, error: Exception) -> ShotgunError:
+    return ShotgunError(f"{location.name} is damaged ({error}). Delete it, and run `annotate` again to remake it.")

@@ -1,0 +1,121 @@
+"""A shard's three Parquet parts: built in memory, then published whole."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from shotgun_dist.corpus.output import ANNOTATIONS, DOCUMENTS, ERRORS, FORMAT_VERSION, TABLES, Output
+from shotgun_dist.corpus.records import Document, Rejection
+from shotgun_dist.errors import ShotgunError
+
+_ORIGIN = [("source", pa.string()), ("position", pa.int64())]
+_IDENTITY = [("doc_id", pa.string()), *_ORIGIN]
+_COUNTS = [("words", pa.int64()), ("annotations", pa.int64()), ("status", pa.string())]
+_RISING = ("sentence", "token", "start_char", "end_char")
+
+
+def table_schemas(annotations: pa.Schema, keep_columns: Sequence[str], about: dict[str, Any]) -> dict[str, pa.Schema]:
+    """The schema of each table, from the annotator's schema and its description of itself."""
+    described = {"format_version": FORMAT_VERSION, **about}
+    metadata = {key: value if isinstance(value, str) else json.dumps(value) for key, value in described.items()}
+    documents = _IDENTITY + _COUNTS
+    for name in keep_columns:
+        while name.lower() in (taken.lower() for taken, _ in documents):
+            name = f"input_{name}"
+        documents.append((name, pa.string()))
+    return {
+        ANNOTATIONS: pa.schema([*_IDENTITY, *(field for field in annotations if field.name != "document")], metadata),
+        DOCUMENTS: pa.schema(documents, metadata),
+        ERRORS: pa.schema([*_ORIGIN, ("cause", pa.string())], metadata),
+    }
+
+
+class Parts:
+    """Collects a shard's results as compressed Parquet, so that memory holds one batch of rows at a time."""
+
+    def __init__(self, schemas: dict[str, pa.Schema]) -> None:
+        self.counts: Counter[str] = Counter()
+        self._schemas = schemas
+        self._buffers = {table: pa.BufferOutputStream() for table in TABLES}
+        self._writers = {table: _writer(self._buffers[table], schemas[table]) for table in TABLES}
+
+    def add(self, documents: Sequence[Document], annotations: pa.Table, outcomes: pa.Table) -> None:
+        """Add documents with the annotator's two tables for them."""
+        rows = [(document.doc_id, document.source, document.position, *document.kept) for document in documents]
+        types = [kind for _, kind in _IDENTITY] + [pa.string()] * len(documents[0].kept)
+        columns = [pa.array(values, kind) for values, kind in zip(zip(*rows, strict=True), types, strict=True)]
+        identity, kept = columns[: len(_IDENTITY)], columns[len(_IDENTITY) :]
+        self._write(DOCUMENTS, [*identity, *(outcomes[name] for name, _ in _COUNTS), *kept])
+        # In slices, because a long id or path is repeated on every row.
+        for batch in annotations.to_batches(2**17):
+            repeated = [column.take(batch["document"]) for column in identity]
+            self._write(ANNOTATIONS, repeated + batch.drop_columns("document").columns)
+        self.counts.update(documents=len(documents), words=pc.sum(outcomes["words"]).as_py())
+        self.counts.update(annotations=len(annotations))
+        self.counts.update(f"status:{status}" for status in outcomes["status"].to_pylist())
+
+    def reject(self, rejections: Sequence[Rejection]) -> None:
+        if rejections:
+            self._write(ERRORS, list(zip(*rejections, strict=True))[:3])
+            self.counts.update(rejected=len(rejections))
+
+    def finish(self) -> dict[str, bytes]:
+        self._writers[DOCUMENTS].add_key_value_metadata({"counts": json.dumps(self.counts)})
+        for writer in self._writers.values():
+            writer.close()
+        return {table: buffer.getvalue().to_pybytes() for table, buffer in self._buffers.items()}
+
+    def _write(self, table: str, columns: list[Any]) -> None:
+        self._writers[table].write_table(pa.table(columns, schema=self._schemas[table]))
+
+
+def _writer(sink: pa.NativeFile, schema: pa.Schema) -> pq.ParquetWriter:
+    rising = [name for name in _RISING if name in schema.names and pa.types.is_integer(schema.field(name).type)]
+    return pq.ParquetWriter(
+        sink,
+        schema,
+        compression="zstd",
+        use_dictionary=[name for name in schema.names if name not in (*rising, "confidence")],
+        column_encoding=dict.fromkeys(rising, "DELTA_BINARY_PACKED"),
+        write_statistics=["doc_id", "source", "position"],  # Other columns span their whole range in every part.
+    )
+
+
+@dataclass(frozen=True)
+class Publisher:
+    """Writes the parts of one job, for as long as the output folder belongs to that job."""
+
+    output: Output
+    job: str
+    schemas: dict[str, pa.Schema]
+
+    def publish(self, shard: str, parts: Parts, always_errors: bool = False) -> None:
+        """The annotations go last: they mark the shard as done. Publishing a shard again changes nothing."""
+        data = parts.finish()
+        self.require_ownership()
+        for table in (ERRORS, DOCUMENTS, ANNOTATIONS):
+            part = self.output.part(table, self.job, shard)
+            if table != ERRORS or parts.counts["rejected"] or always_errors:
+                part.write(data[table], self.output.state)
+            else:
+                part.remove()  # An attempt that was cut short may have rejected a document that now went through.
+        if not self._owns_output():
+            for table in TABLES:
+                self.output.part(table, self.job, shard).remove()
+            self.require_ownership()
+
+    def require_ownership(self) -> None:
+        if not self._owns_output():
+            raise ShotgunError(
+                f"{self.output.root.name} was overwritten by another job, or a machine of the cluster does not see it. "
+                "Give each job an output of its own, in a bucket or on a shared disk."
+            )
+
+    def _owns_output(self) -> bool:
+        return (self.output.read_json(self.output.manifest) or {}).get("job") == self.job

@@ -1,0 +1,85 @@
+"""A look at the start of a few files, to catch a wrong option and size the job before anything is written."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import pyarrow.parquet as pq
+
+from shotgun_dist.corpus.inputs import InputFile
+from shotgun_dist.corpus.options import InputOptions
+from shotgun_dist.corpus.readers import Piece, read_piece, read_records
+from shotgun_dist.corpus.records import Document, Record
+from shotgun_dist.errors import ShotgunError
+
+_FILES = 8
+_BYTES_PER_FILE = 2**19
+_RECORDS_CHECKED = 10_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    documents: list[Document]
+    words: int  # An estimate for all of the input.
+
+
+def check_options(files: Sequence[InputFile], options: InputOptions) -> None:
+    """Refuse a job whose first records all lack the text, or a field that an option names."""
+    wanted = {("--keep-columns", name) for name in options.keep_columns}
+    wanted |= {("--id-field", options.id_field)} if options.id_field else set()
+    unclear, readable = None, False
+    for record in islice(_opening_records(files, options), _RECORDS_CHECKED):
+        if not isinstance(record, Document):
+            unclear = unclear or (record if record.needs_option else None)
+            continue
+        readable = True
+        named = zip(options.keep_columns, record.kept, strict=True)
+        wanted -= {("--keep-columns", name) for name, value in named if value is not None}
+        wanted -= {("--id-field", options.id_field)} if record.id is not None else set()
+        if not wanted:
+            return
+    if readable:
+        option, name = min(wanted)
+        raise ShotgunError(f"none of the first records, from {files[0].source} on, has a {name!r}. Check {option}.")
+    if unclear:
+        raise ShotgunError(str(unclear))
+
+
+def _opening_records(files: Sequence[InputFile], options: InputOptions) -> Iterator[Record]:
+    each = _RECORDS_CHECKED // min(len(files), 10)
+    return chain.from_iterable(islice(read_piece(Piece(file), options), each) for file in files)
+
+
+def take_sample(files: Sequence[InputFile], options: InputOptions) -> Sample:
+    """Sample files at even steps through the input's bytes, so that large files count for more."""
+    total = sum(file.size for file in files)
+    documents: list[Document] = []
+    words, passed, steps = 0.0, 0, 0
+    for file in files:
+        passed += file.size
+        if weight := (2 * _FILES * passed + total) // max(2 * total, 1) - steps:
+            found, share = _read_start(file, options)
+            words += _count_words(found) / share / file.size * total * weight / _FILES
+            documents += found
+            steps += weight
+    if options.limit is not None and documents:
+        words = min(words, options.limit * _count_words(documents) / len(documents))
+    return Sample(documents, round(words))
+
+
+def _count_words(documents: list[Document]) -> int:
+    return sum(len(document.text.split()) for document in documents)
+
+
+def _read_start(file: InputFile, options: InputOptions) -> tuple[list[Document], float]:
+    """The first documents, and the share of the file that they take."""
+    documents, size = [], 0
+    with file.location.open() as raw:
+        for number, record in enumerate(read_records(raw, Piece(file), options), 1):
+            if isinstance(record, Document):
+                documents.append(record)
+                size += len(record.text)
+            if size >= _BYTES_PER_FILE or number == _RECORDS_CHECKED:
+                by_rows = file.format == "parquet" and not file.compression
+                return documents, number / pq.read_metadata(raw).num_rows if by_rows else raw.tell() / file.size
+    return documents, 1.0
