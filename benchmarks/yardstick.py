@@ -3,13 +3,14 @@
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 
 from texts import count_words, reuters
 
 WORDS = 250_000
 
 
-def nltk_pipeline():
+def nltk_pipeline() -> Callable[[str], list]:
     """Loads NLTK's models, and gives a function from a text to its senses."""
     from nltk import sent_tokenize, word_tokenize
     from nltk.corpus import wordnet
@@ -18,7 +19,7 @@ def nltk_pipeline():
 
     tagger, parts = PerceptronTagger(), {"NN": "n", "VB": "v", "JJ": "a", "RB": "r"}
 
-    def annotate(text):
+    def annotate(text: str) -> list:
         senses = []
         for sentence in sent_tokenize(text):
             tokens = word_tokenize(sentence, preserve_line=True)

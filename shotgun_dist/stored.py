@@ -1,6 +1,7 @@
 """Versioned Arrow files, memory-mapped: how the lexicon and the models are stored. Loading one runs no code."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,14 @@ def load_columns(path: Path) -> dict[str, Any]:
     if version != str(FORMAT_VERSION):
         raise ShotgunError(f"{path} has format version {version}, not {FORMAT_VERSION}. Upgrade shotgun-dist.")
     return {name: _view(column) for name, column in zip(batch.schema.names, batch.columns, strict=True)}
+
+
+def digest_of(paths: Iterable[Path]) -> str:
+    """Names the content of some files."""
+    digest = hashlib.sha256()
+    for path in paths:
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
 
 
 def _view(column: pa.Array) -> Any:

@@ -74,11 +74,12 @@ class Lexicon:
 
     @cached_property
     def sense_fits_name(self) -> np.ndarray:
-        """Capitalised senses, less the individuals whom SemCor never meets: most Stones are not the architect."""
-        people = self.synset_supersense == self.supersenses.index("noun.person").as_py()
-        individuals = (people & (self.related["instance_hypernyms"].lengths > 0))[self.sense_synset]
-        surnames = ~pc.match_substring(self.lemmas, "_").to_numpy(zero_copy_only=False)[self.sense_entry]
-        return self.sense_capitalised & ~(individuals & surnames & (self.sense_count == 0))
+        """Capitalised senses, less people whom a name only seems to mean: most Stones are not the architect."""
+        person = (self.synset_supersense == self.supersenses.index("noun.person").as_py())[self.sense_synset]
+        individual = (self.related["instance_hypernyms"].lengths > 0)[self.sense_synset]
+        also_common = ~np.logical_and.reduceat(self.sense_capitalised, self.entry_senses[:-1])[self.sense_entry]
+        one_word = ~pc.match_substring(self.lemmas, "_").to_numpy(zero_copy_only=False)[self.sense_entry]
+        return self.sense_capitalised & ~(person & one_word & (self.sense_count == 0) & (individual | also_common))
 
     def senses_of(self, entries: np.ndarray, names: np.ndarray | None = None) -> Ragged:
         """Each entry's senses or, where `names` is set, those that fit a name."""

@@ -16,9 +16,10 @@ FUNCTION = 2  # never a content word
 AFFIX = 4  # not a word before a hyphen: anti-, non-
 PARTICLE = 8  # may follow the object of a phrasal verb
 PREPOSITION = 16
-BE, HAVE, DO, GOING = 32, 64, 128, 256
+BE, HAVE, DO, GOING = 32, 64, 128, 256  # DO is also a modal that can be a noun
 THE, NOT, QUESTION = 512, 1024, 2048
 FLOATS = 4096  # may stand between an auxiliary and its verb: have all gone
+ALIEN = 8192  # far commoner in another language
 
 # Flags of a reading.
 NAMES = 1  # has a sense that a name can have

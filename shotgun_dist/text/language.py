@@ -4,10 +4,10 @@ import numpy as np
 
 from shotgun_dist.ragged import offsets_of
 from shotgun_dist.text import characters as ch
-from shotgun_dist.text.forms import BE, FUNCTION, HAVE
+from shotgun_dist.text.forms import ALIEN, BE, FUNCTION, HAVE
 from shotgun_dist.text.words import Tokens
 
-_PLAINLY = 3
+_PLAINLY = 8  # votes; an unknown word costs 2
 
 
 def is_english(tokens: Tokens, known: np.ndarray, flags: np.ndarray) -> np.ndarray:
@@ -19,7 +19,7 @@ def is_english(tokens: Tokens, known: np.ndarray, flags: np.ndarray) -> np.ndarr
     common = (shape == ch.LOWER) | (shape == ch.HEADLINE)
     grammar = (flags & (FUNCTION | BE | HAVE) != 0) & (shape <= ch.HEADLINE)
     votes = np.select(
-        [shape == ch.FOREIGN, grammar, common & known, common],
-        [-1 - length // 4, np.where(length > 2, 6, 1), 2 * (length > 3), -2],
+        [shape == ch.FOREIGN, common & (flags & ALIEN != 0), grammar, common & known, common],
+        [-1 - length // 4, -3, np.where(length > 2, 6, 1), 2 * (length > 3), np.where(shape == ch.LOWER, -2, -1)],
     )
-    return np.diff(offsets_of(votes)[tokens.doc_offsets]) > -2 * _PLAINLY
+    return np.diff(offsets_of(votes)[tokens.doc_offsets]) > -_PLAINLY

@@ -60,7 +60,7 @@ def read_tagged(documents: Sequence[Sequence[Sequence[Tagged]]]) -> tuple[Words,
     reader = load_reader()
     tokens, first, stop = align(documents)
     given = [(word.lemma, word.pos) for document in documents for sentence in document for word in sentence]
-    known = {
+    known: dict[tuple[str | None, str | None], int] = {
         (lemma, pos): load_lexicon().find_entry(lemma, _CONTENT_POS[pos])
         for lemma, pos in set(given)
         if lemma and pos is not None and pos in _CONTENT_POS

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from shotgun_dist.lexicon import NOUN, VERB
+from shotgun_dist.lexicon import ADJ, NOUN, VERB
 from shotgun_dist.text import characters as ch
 from shotgun_dist.text import forms as fm
 from shotgun_dist.text.forms import Forms
@@ -13,6 +13,7 @@ from shotgun_dist.text.tags import FIT, POS_OF_COLUMN, POS_OF_INFLECTION, TAG
 
 _MOST_READINGS = 3
 _LEAST_CHANCE = 0.02  # of a reading other than the best
+_LEAST_JOIN_RATE = 0.65  # Above one half, since a wrong join costs two words their senses.
 _LONGEST_MULTIWORD = 9
 _NNP = TAG["NNP"]
 _JOIN, _BASE = np.uint64(fm.JOIN), np.uint64(ch.BASE)
@@ -145,10 +146,11 @@ def _multiword(tokens: Marked, at: int, limit: int, forms: Forms, scores: np.nda
         spaced |= not hyphen
         end += 1 + hyphen
         form = _find(forms.key, key * _JOIN + tokens.key[end - 1])
-        if not form and end == at + 3 and hyphen and tokens.length[end - 1] < 30:
+        if forms.offsets[form] == forms.offsets[form + 1] and hyphen and end == at + 3:
             for _ in range(tokens.length[end - 1]):  # Closed up, perhaps: non-profit, or a word broken over two lines.
                 key *= _BASE
-            form = _find(forms.key, key + tokens.key[end - 1])
+            closed = _find(forms.key, key + tokens.key[end - 1])
+            form = closed if closed and not (form and end < limit and tokens.shape[end] == ch.JOINER) else form
         key = forms.key[form]
         if _score_multiword(tokens, at, end, spaced, form, forms, scores) > 0.5:
             best, best_end, best_spaced = form, end, spaced
@@ -171,11 +173,12 @@ def _score_multiword(
             fit = _chance_of(tokens.chances, at, VERB)
         elif pos == NOUN:
             fit = _chance_of(tokens.chances, end - 1, NOUN)
+            fit += _chance_of(tokens.chances, at, NOUN) * _chance_of(tokens.chances, end - 1, ADJ)  # heir apparent
         if traits & fm.ONLY_NAMES:
             fit = 1.0 if tokens.shape[at] != ch.LOWER else fit * (rate > 0.9)
         score = (fit + 0.1 * (not spaced)) * rate * (0.1 if bool(traits & fm.HYPHENATED) == spaced else 1.0)
         scores[reading - low], total = score, total + score
-        likeliest = max(likeliest, fit * min(rate, 1.0) if spaced else 1.0)
+        likeliest = max(likeliest, fit * min(rate, 1.0) * (rate > _LEAST_JOIN_RATE) if spaced else 1.0)
     if total == 0:
         return 0.0
     for reading in range(low, high):

@@ -1,6 +1,6 @@
 """A greedy part-of-speech tagger: a softmax over sums of hashed feature weights."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numba import njit
@@ -44,7 +44,7 @@ def _suffixes(chars: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarr
 
 
 @njit(cache=True, nogil=True)
-def _row(feature: int, one: int, two: int, three: int) -> int:
+def _row(feature: int, one: Any, two: Any, three: Any) -> int:
     mixed = ((((feature * _MIX) ^ one) * _MIX + two) * _MIX + three) * _MIX
     return ((mixed ^ (mixed >> 29)) * _MIX >> (64 - BITS)) & (2**BITS - 1)
 

@@ -70,12 +70,15 @@ def masc() -> list[GoldDocument]:
     ]
 
 
-def wordnet_examples() -> list[GoldDocument]:
-    """Each of WordNet's example sentences in which a lemma of its synset occurs, with that one annotated."""
+def wordnet_examples(synsets: Iterable[tuple[int, Any]] | None = None) -> list[GoldDocument]:
+    """Each of WordNet's example sentences in which a lemma of its synset occurs, with that one annotated.
+
+    They come from all synsets, or from some of NLTK's, each given with its row.
+    """
     members = load_lexicon().synset_senses
     sentences = (
         (f"{synset.name()}.{number}", find_senses(example, members.row(row).tolist(), natural=False))
-        for row, synset in enumerate(ordered_synsets())
+        for row, synset in (enumerate(ordered_synsets()) if synsets is None else synsets)
         for number, example in enumerate(synset.examples())
     )
     return [GoldDocument(name, [words]) for name, words in sentences if any(word.keys for word in words)]

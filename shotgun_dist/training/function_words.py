@@ -38,10 +38,12 @@ FLAGS = {
     fm.PREPOSITION: "up down out off over on in around through along",
     fm.BE: "be am is are was were been being",
     fm.HAVE: "have has had having",
-    fm.DO: "do does did",
+    fm.DO: "do does did can may might must will",
     fm.GOING: "going",
     fm.THE: "the",
     fm.NOT: "not n't",
     fm.QUESTION: "? ?? ???",
+    fm.ALIEN: "el la le les los las en de del della des du et est il un une una que qui che di da dos por para con "
+    "der den dem das ein eine und ist mit von zu sie het een och og sur au se si su ne al",
     fm.FLOATS: "all both each",
 }

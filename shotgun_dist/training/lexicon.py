@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,6 +29,7 @@ class _Sense(NamedTuple):
     tag_count: int
 
 
+@cache
 def ordered_synsets() -> list[Any]:
     """NLTK's synsets, in the lexicon's order."""
     return sorted(

@@ -7,11 +7,15 @@ from shotgun_dist.text.forms import Forms
 from shotgun_dist.text.reader import Reader
 from shotgun_dist.training import corpora
 from shotgun_dist.training.forms import FormTable
+from shotgun_dist.training.splits import split_corpus
 from shotgun_dist.training.tagger import train_tagger
 
 
 def build_text_model(folder: Path) -> None:
+    """The documents that `train context` holds out are left out here too, since it calibrates on them."""
     semcor = corpora.semcor()
+    held_out = {document.id for document in split_corpus(semcor).held_out}
+    semcor = [document for document in semcor if document.id not in held_out]
     table = FormTable(semcor)
     table.save(folder)
     tagger = train_tagger(semcor, corpora.masc(), Forms.load(folder))
