@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from shotgun_dist.errors import UsageError
 
 METHODS = ("context", "fast", "shotgun2", "shotgun1-embeddings", "shotgun1-lesk", "first-sense")
+SIZES = METHODS[:2]
 KEEP_RULES = ("best", "records")
 
 LIMITS = {
@@ -24,6 +25,7 @@ class Settings:
 
     method: str | None = None
     model: str | None = None
+    size: str | None = None  # which encoder of a model from `train context`
     window: int | None = None  # the paper's n
     configurations: int | None = None  # c
     votes: int | None = None  # k
@@ -39,7 +41,7 @@ class Settings:
                 object.__setattr__(self, name, os.fspath(getattr(self, name)))
         if self.method is not None and self.model is not None:
             raise UsageError("both a method and a model were given. Choose one.")
-        for name, accepted in (("method", METHODS), ("keep_rule", KEEP_RULES)):
+        for name, accepted in (("method", METHODS), ("size", SIZES), ("keep_rule", KEEP_RULES)):
             if (value := getattr(self, name)) not in (None, *accepted):
                 raise UsageError(f"unknown {flag(name)} {value!r}. Choose one of {', '.join(accepted)}.")
         for name, (low, high) in LIMITS.items():

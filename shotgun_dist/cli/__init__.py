@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from shotgun_dist import __version__
+from shotgun_dist.cli.options import add_commands
 from shotgun_dist.errors import ShotgunError, UsageError
 
 COMMANDS = ("annotate", "evaluate", "explain", "report", "train", "build")
@@ -28,18 +29,7 @@ def build_parser() -> Parser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"shotgun-dist {__version__}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name in COMMANDS:
-        module = import_module(f"{__name__}.{name}")
-        command = commands.add_parser(
-            name,
-            help=module.__doc__,
-            description=module.__doc__,
-            epilog=module.EXAMPLES,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-        )
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
+    add_commands(parser, {name: import_module(f"{__name__}.{name}") for name in COMMANDS})
     return parser
 
 

@@ -1,16 +1,32 @@
-"""The options that choose and adjust a method, shared by every command that annotates."""
+"""What the parsers of several commands share."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from dataclasses import fields
+from types import ModuleType
 from typing import Any
 
-from shotgun_dist.settings import KEEP_RULES, METHODS, Settings
+from shotgun_dist.settings import KEEP_RULES, METHODS, SIZES, Settings
+
+
+def add_commands(parser: ArgumentParser, modules: dict[str, ModuleType]) -> None:
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, module in modules.items():
+        command = commands.add_parser(
+            name,
+            help=module.__doc__,
+            description=module.__doc__,
+            epilog=module.EXAMPLES,
+            formatter_class=RawDescriptionHelpFormatter,
+        )
+        module.add_arguments(command)
+        command.set_defaults(run=getattr(module, "run", None))
 
 
 def add_method_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("method").add_argument
     add("--method", choices=METHODS, metavar="M", help=f"one of {', '.join(METHODS)} (default: context)")
     add("--model", metavar="DIR", help="a folder made by `train`, in place of --method")
+    add("--size", choices=SIZES, help="which encoder of a model from `train context` (default: context)")
     add("--top-k", type=int, metavar="K", help="also give the K likeliest senses of each word")
     add("-n", "--window", type=int, metavar="N", help="words in a Shotgun window")
     add("-c", "--configurations", type=int, metavar="C", help="sense configurations kept per window")

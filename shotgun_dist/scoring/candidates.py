@@ -15,6 +15,7 @@ class Candidates(NamedTuple):
     senses: np.ndarray
     evidence: np.ndarray  # float32; more is better
     probability: np.ndarray | None = None  # calibrated, from methods that can tell
+    unpruned: "Candidates | None" = None  # all that were weighed, if the hopeless ones have been dropped
 
     @classmethod
     def empty(cls) -> Self:

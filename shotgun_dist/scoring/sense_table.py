@@ -1,0 +1,89 @@
+"""The trained vector of every synset, as int8, and the sums over them that inference needs."""
+
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from numba import njit
+
+from shotgun_dist.scoring.pieces import quantize_rows
+from shotgun_dist.stored import load_columns, save_columns
+
+
+class SenseTable(NamedTuple):
+    vectors: np.ndarray
+    scale: np.ndarray  # gives a row its trained length
+    unit: np.ndarray  # gives a row length 1
+    counts: np.ndarray  # per sense: how often the training corpus or WordNet's concordances have it
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        synsets = load_columns(folder / "synsets.arrow")
+        return cls(synsets["vector"], synsets["scale"], synsets["unit"], load_columns(folder / "counts.arrow")["count"])
+
+    @staticmethod
+    def save(folder: Path, vectors: np.ndarray, counts: np.ndarray) -> None:
+        """What all vectors share chooses no sense, and would make any two seem related: it is taken out."""
+        columns = quantize_rows(vectors - vectors.mean(axis=0))
+        unit = 1 / np.maximum(np.linalg.norm(columns["vector"].astype(np.float32), axis=1), 1)
+        save_columns(folder / "synsets.arrow", {**columns, "unit": unit})
+        save_columns(folder / "counts.arrow", {"count": counts.astype(np.int32)})
+
+    def match(self, words: np.ndarray, rows: np.ndarray, synsets: np.ndarray) -> np.ndarray:
+        """The product of each words[rows[i]] with the vector of synsets[i]."""
+        return _products(words, rows, self.vectors, synsets) * self.scale[synsets]
+
+    def likeness(
+        self, doc_offsets: np.ndarray, offsets: np.ndarray, synsets: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        """About the cosine of each candidate with the weighted sum of its document's other words' candidates."""
+        unit = self.unit[synsets]
+        return _likeness(doc_offsets, offsets, self.vectors, synsets, (weights * unit).astype(np.float32)) * unit
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _dot(floats: np.ndarray, row: int, table: np.ndarray, synset: int) -> np.float32:
+    total = np.float32(0)
+    for at in range(table.shape[1]):
+        total += floats[row, at] * np.float32(table[synset, at])
+    return total
+
+
+@njit(cache=True, nogil=True)
+def _products(words: np.ndarray, rows: np.ndarray, table: np.ndarray, synsets: np.ndarray) -> np.ndarray:
+    products = np.empty(len(rows), np.float32)
+    for at in range(len(rows)):
+        products[at] = _dot(words, rows[at], table, synsets[at])
+    return products
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _add(sums: np.ndarray, row: int, table: np.ndarray, synset: int, weight: np.float32) -> None:
+    for at in range(table.shape[1]):
+        sums[row, at] += weight * np.float32(table[synset, at])
+
+
+@njit(cache=True, nogil=True)
+def _likeness(
+    doc_offsets: np.ndarray, offsets: np.ndarray, table: np.ndarray, synsets: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    likeness = np.zeros(len(synsets), np.float32)
+    sums = np.empty((2, table.shape[1]), np.float32)  # of the document, and of it less one word
+    whole, others = len(sums) - 2, len(sums) - 1
+    for doc in range(len(doc_offsets) - 1):
+        for at in range(table.shape[1]):
+            sums[whole, at] = 0
+        for candidate in range(offsets[doc_offsets[doc]], offsets[doc_offsets[doc + 1]]):
+            _add(sums, whole, table, synsets[candidate], weights[candidate])
+        length = 0.0
+        for at in range(table.shape[1]):
+            length += sums[whole, at] ** 2
+        for word in range(doc_offsets[doc], doc_offsets[doc + 1]):
+            if offsets[word + 1] - offsets[word] > 1:
+                for at in range(table.shape[1]):
+                    sums[others, at] = sums[whole, at]
+                for candidate in range(offsets[word], offsets[word + 1]):
+                    _add(sums, others, table, synsets[candidate], -weights[candidate])
+                for candidate in range(offsets[word], offsets[word + 1]):
+                    likeness[candidate] = _dot(sums, others, table, synsets[candidate]) / (np.sqrt(length) + 1)
+    return likeness

@@ -1,0 +1,1 @@
+"""Trains the `context` and `fast` models."""
