@@ -18,6 +18,9 @@ from shotgun_dist.text import TaggedWord, Words, read_tagged, read_texts
 
 MAX_DOCUMENT_CHARS = 20_000_000
 _BATCH_CHARS = 300_000
+_UNIVERSAL_TAGS = (
+    "ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART PRON PROPN PRT PUNCT SCONJ SPACE SYM VERB X .".split()
+)
 _WARM_UP = "The bank lends money to small firms, and takes their interest rates up."
 
 
@@ -48,6 +51,8 @@ class Annotator:
         """A row per annotated word. `doc_id` is its text's index; a missing text has no rows."""
         if isinstance(texts, pa.Array | pa.ChunkedArray):
             texts = texts.to_pylist()
+        if hasattr(texts, "keys") and not hasattr(texts, "tolist"):  # Iterating would give the columns' names.
+            raise UsageError(f"got a {type(texts).__name__}. Give its column of texts.")
         listed = [texts] if isinstance(texts, str) else [_as_text(text, at) for at, text in enumerate(texts)]
         return _with_ids(self.annotate_documents(listed).annotations)
 
@@ -156,7 +161,7 @@ def _batches(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
 def _as_text(text: object, at: int) -> str:
     if isinstance(text, str):
         return text
-    if pa.array([text], from_pandas=True).null_count:  # None, or a missing value of pandas
+    if text is None or str(text) in ("nan", "<NA>"):  # as pandas marks a missing value
         return ""
     raise UsageError(f"text {at} is of type {type(text).__name__}. Give a string or an iterable of strings.")
 
@@ -164,6 +169,8 @@ def _as_text(text: object, at: int) -> str:
 def _as_tagged(word: Sequence[Any]) -> TaggedWord:
     if isinstance(word, str) or len(word) != 3:
         raise UsageError(f"{word!r} is not a tagged word. Give documents of sentences of (text, lemma, tag).")
+    if word[2] and word[2] not in _UNIVERSAL_TAGS:
+        raise UsageError(f"{word[2]!r} is not a universal part-of-speech tag. Give tags such as NOUN or VERB.")
     return TaggedWord(*word)
 
 

@@ -50,7 +50,7 @@ def annotation_table(words: Words, candidates: Candidates, chosen: np.ndarray, t
         pa.nulls(len(words), pa.float32()) if candidates.probability is None else candidates.probability[chosen],
     ]
     if top_k is not None:
-        columns.append(_alternatives(candidates, top_k))
+        columns.append(_alternatives(candidates.unpruned or candidates, top_k))
     return pa.table(columns, schema=annotation_schema(top_k))
 
 

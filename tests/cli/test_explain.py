@@ -1,0 +1,61 @@
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+
+from shotgun_dist import __version__
+from shotgun_dist.cli import main
+
+TEXT = "The bank lends money."
+
+
+def test_the_table_has_synonyms_definitions_and_runners_up(nltk_data, capsys):
+    assert main(["explain", TEXT]) == 0
+    shown = " ".join(capsys.readouterr().out.split())
+    assert "bank bank%1:14:00:: 0." in shown
+    assert "depository financial institution) a financial institution that accepts deposits" in shown
+    assert " or lend%2:" in shown
+
+
+def test_json_from_standard_input(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(TEXT.encode("utf-8-sig"))))
+    assert main(["explain", "--json"]) == 0
+    bank = json.loads(capsys.readouterr().out)[0]
+    assert (bank["start_char"], bank["sense_key"], len(bank["runners_up"])) == (4, "bank%1:14:00::", 2)
+    assert "banking_company" in bank["synonyms"]
+
+
+def test_without_wordnet_one_line_says_how_to_get_it(monkeypatch, capsys):
+    monkeypatch.setattr("shotgun_dist.lexicon.definitions.find_wordnet", lambda: None)
+    assert main(["explain", TEXT, "--method", "first-sense"]) == 0
+    out, err = capsys.readouterr()
+    assert "bank%1:17:01::" in out
+    assert "For definitions, run: python -m nltk.downloader wordnet" in err.splitlines()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ([], 2, "required"),
+        (["explain", "Правительство объявило о новой реформе."], 0, "not English"),
+        (["explain", TEXT, "--method", "lesk"], 2, "invalid choice"),
+        (["explain", TEXT, "--model", "no-such-folder"], 1, "holds no readable model.json"),
+        (["explain", TEXT, "--size", "fast"], 2, "Use --method fast"),
+        (["explain", TEXT, "--clusters", "5"], 2, "does not apply to context"),
+        (["train", "context", "-o", "unused", "--epochs", "0"], 2, "at least 1 epoch"),
+    ],
+)
+def test_a_user_error_is_one_line(arguments, status, message, capsys):
+    assert main(arguments) == status
+    [line] = [line for line in capsys.readouterr().err.splitlines() if not line.startswith("Compiling")]
+    assert message in line
+
+
+@pytest.mark.parametrize(("flag", "expected"), [("--help", "examples:"), ("--version", __version__)])
+def test_help_loads_no_heavy_library(flag, expected):
+    command = [sys.executable, "-X", "importtime", "-m", "shotgun_dist", flag]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert expected in done.stdout
+    assert not {line.split()[-1] for line in done.stderr.splitlines()} & {"numpy", "numba", "pyarrow", "ray"}
