@@ -68,4 +68,5 @@ def fit(
             if time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
                 save(epoch, step + 1)
                 saved_at = time.monotonic()
-        save(epoch + 1, 0)
+        if steps:
+            save(epoch, len(batches))

@@ -1,0 +1,1 @@
+"""Scores methods on sense-annotated text."""
