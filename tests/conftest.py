@@ -49,6 +49,7 @@ def ray_cluster(tmp_path_factory):
         patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
         patch.setenv("PYTHONPATH", str(SABOTAGE), prepend=os.pathsep)
         patch.setenv("RAY_health_check_period_ms", "1000")
+        patch.setenv("RAY_idle_worker_killing_time_threshold_ms", "60000")
         cluster = Cluster()
         try:
             cluster.add_node(num_cpus=0, include_dashboard=True, dashboard_port=free_port())

@@ -19,6 +19,8 @@ PRIVATE = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
 }
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+# Ray would end idle workers after a second, as between a long document's stages, and a new one takes several to load.
+_KEEP_IDLE = {"RAY_idle_worker_killing_time_threshold_ms": "30000"}
 
 
 @contextmanager
@@ -34,7 +36,7 @@ def local_ray(workers: int | None) -> Iterator[None]:
         stack.callback(ray.shutdown)
         # Workers get the user's HOME back, for credentials and caches. Any started ahead would not fit, and be wasted.
         inherited = {"HOME": home, "PYTHONUSERBASE": site.getuserbase(), "RAY_prestart_worker_first_driver": "0"}
-        with _environment(inherited | _ONE_THREAD):
+        with _environment(inherited | _ONE_THREAD | _KEEP_IDLE):
             ray.init(
                 "local",
                 num_cpus=workers,

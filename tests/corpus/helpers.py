@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 SABOTAGE = Path(__file__).parents[1] / "engine" / "sabotage"
@@ -51,12 +52,17 @@ def rows(folder, filesystem=None):
     return table.sort_by([(name, "ascending") for name in order]).to_pylist()
 
 
+@contextmanager
 def start(*arguments, env=None, **options):
     """`shotgun-dist annotate` in a process of its own, in which documents can ask for trouble."""
     command = [sys.executable, "-m", "shotgun_dist", "annotate", "--method", "first-sense", *map(str, arguments)]
     env = {**(env or os.environ), "PYTHONPATH": str(SABOTAGE)}
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(command, env=env, text=True, start_new_session=True, **{**streams, **options})
+    with subprocess.Popen(command, env=env, text=True, start_new_session=True, **streams, **options) as job:
+        try:
+            yield job
+        finally:
+            job.kill()
 
 
 class Gate:

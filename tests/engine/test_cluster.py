@@ -1,0 +1,143 @@
+"""Jobs on a real cluster of three nodes, with two CPUs in all."""
+
+import gzip
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+import pytest
+import ray
+from corpus.helpers import SENTENCES, Gate, annotate, json_lines, make_texts, rows, wait_until, write
+
+from shotgun_dist import ShotgunError
+from shotgun_dist.engine import scheduler
+
+pytestmark = pytest.mark.usefixtures("ray_cluster")
+
+TEXTS = make_texts(60)
+JOBS = Path(__file__).parents[2] / "jobs"
+
+
+def on_cluster(corpus, out, **options):
+    return annotate(corpus, out, **{"workers": None, "shard_words": 200, **options})
+
+
+def assert_equals_one_process(corpus, out, **options):
+    annotate(corpus, out.with_name("clean"), **options)
+    for table in ("", "_documents"):
+        assert rows(out / table) == rows(out.with_name("clean") / table) != []
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def unshared(tmp_path, monkeypatch):
+    """A folder that is another one on every node, as if the nodes had disks of their own."""
+    if not Path("/proc/self/cwd").exists():
+        pytest.skip("needs Linux's /proc")
+    monkeypatch.chdir(tmp_path)
+    return Path("/proc/self/cwd")
+
+
+def test_shards_and_streams_give_one_processs_rows_with_few_tasks_in_flight(tmp_path, out, monkeypatch):
+    write(tmp_path / "in" / "a.jsonl", json_lines(TEXTS * 3))
+    write(tmp_path / "in" / "b.json.gz", gzip.compress(json_lines(TEXTS * 3) + b"bad"))
+    submit, in_flight, submitted = scheduler._Scheduler._submit, [], []
+
+    def spy(self, shard, *arguments, **options):
+        submit(self, shard, *arguments, **options)
+        in_flight.append(len(self._running))
+        submitted.append(shard)
+
+    monkeypatch.setattr(scheduler._Scheduler, "_submit", spy)
+    summary = on_cluster(tmp_path / "in", out)
+    assert summary["rejected"] == 1 and summary["shards"] == len(submitted) > 50
+    assert 2 < max(in_flight) <= 12  # More than the CPUs, for the autoscaler to see.
+    assert all(isinstance(shard, ray.ObjectRef) or not shard.records for shard in submitted)
+    assert_equals_one_process(tmp_path / "in", out)
+
+
+def test_more_long_documents_than_cpus_fan_out_to_the_same_rows(tmp_path, out):
+    corpus = write(tmp_path / "a.jsonl", json_lines([TEXTS[0], *make_texts(3, sentences=60), TEXTS[1]]))
+    summary = on_cluster(corpus, out, method="fast", fan_out_words=300)
+    assert (summary["fanned_out"], summary["rejected"]) == (3, 0)
+    assert_equals_one_process(corpus, out, method="fast")
+
+
+def test_vectors_reach_nodes_that_do_not_see_them(tmp_path, out, unshared):
+    rng = random.Random(0)
+    words = sorted({*" ".join(SENTENCES).lower().replace(".", "").split(), "money", "water", "bird", "team"})
+    write(tmp_path / "glove.txt", "".join(f"{word} {rng.random()} {rng.random()} {rng.random()}\n" for word in words))
+    options = {"method": "shotgun2", "vectors": unshared / "glove.txt", "clusters": 5}
+    assert not ray.get(ray.remote(lambda path: path.exists()).remote(options["vectors"]))
+    corpus = write(tmp_path / "a.jsonl", json_lines([*TEXTS[:3], *make_texts(1, sentences=40)]))
+    assert on_cluster(corpus, out, fan_out_words=300, **options)["fanned_out"] == 1
+    assert_equals_one_process(corpus, out, **options)
+
+
+def test_paths_that_a_node_does_not_see_are_refused_before_work(tmp_path, out, unshared):
+    corpus = write(tmp_path / "a.jsonl", json_lines(TEXTS))
+    for paths, unseen in (((corpus, unshared / "out"), "out"), ((unshared / "a.jsonl", out), "a.jsonl")):
+        with pytest.raises(ShotgunError, match=f"does not see {unshared / unseen}. Use a bucket"):
+            on_cluster(*paths)
+        assert not list(out.rglob("*"))
+
+
+def test_buckets_reach_the_workers(bucket):
+    bucket.fs.pipe({f"{bucket.name}/in/a.jsonl": json_lines(TEXTS), f"{bucket.name}/in/b.json": json_lines(TEXTS)})
+    summary = on_cluster(f"{bucket.url}/in", f"{bucket.url}/out", storage_options=bucket.options, shard_words=1000)
+    assert summary["documents"] == 120 and len(rows(f"{bucket.name}/out", bucket.fs)) == summary["annotations"]
+
+
+def test_a_document_that_crashes_its_worker_costs_only_itself(tmp_path, out):
+    corpus = write(tmp_path / "a.jsonl", json_lines([*TEXTS[:3], "CRASH", *TEXTS[:3]]))
+    assert on_cluster(corpus, out, shard_words=1000)["documents"] == 6
+    (error,) = rows(out / "_errors")
+    assert error["position"] == len(json_lines(TEXTS[:3])) and "its worker died" in error["cause"]
+
+
+@pytest.mark.parametrize("victim", ["worker", "reader", "node"])
+def test_a_job_outlives_a_killed(victim, tmp_path, out, ray_cluster):
+    gate = Gate(tmp_path)
+    corpus = write(tmp_path / "a.jsonl.gz", gzip.compress(json_lines([*TEXTS, gate.text, *TEXTS * 3])))
+    with ThreadPoolExecutor() as pool:
+        job = pool.submit(on_cluster, corpus, out, workers=1, address="auto")
+        try:
+            worker = psutil.Process(gate.wait())
+            if victim == "worker":
+                worker.kill()
+            elif victim == "reader":
+                family = psutil.Process().children(recursive=True)
+                (reader,) = (process for process in family if "ray::read_stream" in process.name())
+                os.kill(reader.pid, signal.SIGKILL)
+            else:
+                raylets = {node.all_processes["raylet"][0].process.pid: node for node in ray_cluster.worker_nodes}
+                node = next(raylets[parent.pid] for parent in worker.parents() if parent.pid in raylets)
+                ray_cluster.remove_node(node, allow_graceful=False)
+                wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+        finally:
+            gate.open()
+        assert job.result()["rejected"] == 0
+    assert_equals_one_process(corpus, out)
+
+
+def test_ray_job_submit(tmp_path, out, ray_cluster):
+    corpus, page = write(tmp_path / "a.jsonl", json_lines(TEXTS)), tmp_path / "page.html"
+    submit = [Path(sys.executable).with_name("ray"), "job", "submit", "--working-dir", JOBS]
+    submit += ["--address", f"http://{ray_cluster.webui_url}", "--", sys.executable]
+    arguments = ["annotate.py", corpus, "-o", out, "--method", "first-sense", "--fan-out-words", "1", "--limit", "1"]
+    for entry in (arguments, ["report.py", out, "-o", page]):
+        done = subprocess.run([*submit, *entry], capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+    assert json.loads((out / "_summary.json").read_text())["fanned_out"] == 1  # Only Ray fans out.
+    assert "Sample passages" in page.read_text()
+    assert_equals_one_process(corpus, out, limit=1)
