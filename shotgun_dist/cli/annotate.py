@@ -104,6 +104,7 @@ def _print_plan(plan: dict[str, Any]) -> None:
 
 def _print_summary(summary: dict[str, Any]) -> None:
     statuses = ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in summary["statuses"].items())
+    statuses = statuses.replace("english", "English")
     print(f"Documents:   {summary['documents']:,}" + (f" ({statuses})" if statuses else ""))
     print(f"Words:       {summary['words']:,}")
     print(f"Annotations: {summary['annotations']:,}", flush=True)

@@ -13,7 +13,7 @@ from typing import Any
 
 from shotgun_dist.corpus.inputs import InputFile
 from shotgun_dist.corpus.options import InputOptions
-from shotgun_dist.corpus.output import ANNOTATIONS, Output, dump_json, parse_json
+from shotgun_dist.corpus.output import ANNOTATIONS, Output, dump_json, parse_json, remove_all
 from shotgun_dist.corpus.plan import Work, plan_work
 from shotgun_dist.corpus.storage import Location
 from shotgun_dist.errors import ShotgunError
@@ -75,11 +75,13 @@ def claim(output: Output, request: Request, overwrite: bool, write: bool = True)
 
 
 def finish(output: Output, claimed: Claim, summary: dict[str, Any]) -> dict[str, Any]:
-    """Mark the job complete, unless another run has meanwhile given it more files. Returns the stored summary."""
+    """Mark the job complete, unless another run has just extended or replaced it. Returns the summary."""
     data = dump_json(summary)
     output.summary.write(data, output.state)
-    output.sweep(keep_job=claimed.job)
-    if _plan_file(output, claimed.plans).info():
+    leftovers = output.leftovers(claimed.job)  # Listed before the check, so that none can be a successor's.
+    if output.belongs_to(claimed.job) and not _plan_file(output, claimed.plans).info():
+        remove_all(leftovers)
+    else:
         output.summary.remove()
     return json.loads(data)
 
@@ -113,7 +115,7 @@ def _clear(output: Output) -> None:
     plans = [output.state / name for name in output.state.children() if name.startswith("plan-")]
     for location in (output.summary, output.manifest, *plans):
         location.remove()
-    output.sweep(keep_job=None)
+    remove_all(output.leftovers(job=None))
 
 
 def _check_settings(output: Output, manifest: dict[str, Any], request: Request) -> None:

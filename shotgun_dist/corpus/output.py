@@ -92,12 +92,18 @@ class Output:
             for batch in self.batches(ERRORS, job, shard):
                 yield from (Rejection(**row) for row in batch.to_pylist())
 
-    def sweep(self, keep_job: str | None) -> None:
-        """Delete the parts of every other job, and what killed writers left half written."""
-        stale = [self.part(table, *part) for table in TABLES for part in self.parts(table) if part[0] != keep_job]
-        stale += [self.state / name for name in self.state.children() if name.endswith(TEMPORARY_SUFFIX)]
-        with ThreadPoolExecutor(_THREADS) as pool:
-            list(pool.map(Location.remove, stale))
+    def leftovers(self, job: str | None) -> list[Location]:
+        """The parts of every other job, and what killed writers left half written."""
+        parts = [self.part(table, *part) for table in TABLES for part in self.parts(table) if part[0] != job]
+        return parts + [self.state / name for name in self.state.children() if name.endswith(TEMPORARY_SUFFIX)]
+
+    def belongs_to(self, job: str) -> bool:
+        return (self.read_json(self.manifest) or {}).get("job") == job
+
+
+def remove_all(locations: Iterable[Location]) -> None:
+    with ThreadPoolExecutor(_THREADS) as pool:
+        list(pool.map(Location.remove, locations))
 
 
 def dump_json(content: dict[str, Any]) -> bytes:

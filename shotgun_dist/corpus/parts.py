@@ -105,17 +105,14 @@ class Publisher:
                 part.write(data[table], self.output.state)
             else:
                 part.remove()  # An attempt that was cut short may have rejected a document that now went through.
-        if not self._owns_output():
+        if not self.output.belongs_to(self.job):
             for table in TABLES:
                 self.output.part(table, self.job, shard).remove()
             self.require_ownership()
 
     def require_ownership(self) -> None:
-        if not self._owns_output():
+        if not self.output.belongs_to(self.job):
             raise ShotgunError(
                 f"{self.output.root.name} was overwritten by another job, or a machine of the cluster does not see it. "
                 "Give each job an output of its own, in a bucket or on a shared disk."
             )
-
-    def _owns_output(self) -> bool:
-        return (self.output.read_json(self.output.manifest) or {}).get("job") == self.job

@@ -159,6 +159,8 @@ class Location:
         with self._staged(data, staging) as temporary:
             try:
                 os.link(temporary, self.path)
+            except FileNotFoundError:
+                raise
             except OSError:  # exFAT and some network disks have no hard links.
                 Path(self.path).touch(exist_ok=False)
                 temporary.replace(self.path)

@@ -58,7 +58,8 @@ def as_text(stream: io.BufferedReader) -> io.TextIOWrapper:
 
 
 def is_utf8(text: str) -> bool:
-    return "\0" not in text and (text.isascii() or not re.search("[\udc80-\udcff]", text))
+    """UTF-16 can pass for UTF-8, with a NUL beside every letter."""
+    return 4 * text.count("\0") <= len(text) and (text.isascii() or not re.search("[\udc80-\udcff]", text))
 
 
 def _chunks(stream: io.BufferedReader) -> Iterator[bytes]:

@@ -53,5 +53,5 @@ def _passage(rows: list[Row], text: str | None) -> Passage:
         gap = text[end : row["start_char"]] if text else " " if row["start_char"] - end < 2 else " … "
         row.update(before=gap if len(gap) <= _GAP_CHARS else " … ", synonyms=synonyms(lexicon, sense))
         end = row["end_char"]
-    ending = text[end:] if text and len(text) - end <= _GAP_CHARS else " …"
+    ending = text[end:] if text and len(rows) < _WORDS and len(text) - end <= _GAP_CHARS else " …"
     return Passage(rows[0]["doc_id"], rows, ending, bool(text))

@@ -95,7 +95,7 @@ def test_a_text_file_is_read_as_python_reads_it(read):
     assert [(record.position, record.text) for record in found] == [(0, "One."), (8, "Two.\u2028Still two.")]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize(
     ("name", "content"),
     [("a.txt", "café"), ("a.csv", "text\ncafé"), ("a.jsonl", '{"text": "café"}\n'), ("a.json", '[{"text": "café"}]')],
@@ -139,6 +139,10 @@ def test_a_bad_line_costs_only_itself(read, bad):
     found = read("a.jsonl", LINES + bad + b"\n" + LINES)
     assert texts_of(found) == [*TEXTS, None, *TEXTS]
     assert found[3].position == len(LINES)
+
+
+def test_a_stray_nul_is_only_a_character(read):
+    assert texts_of(read("a.csv", "text\nA fixed width.\0\n")) == ["A fixed width.\0"]
 
 
 def test_half_an_emoji_keeps_the_offsets(read):
