@@ -26,6 +26,7 @@ NAMES = 1  # has a sense that a name can have
 ONLY_NAMES = 2
 OFFICE = 4  # a body or a post, often capitalised though no name: the Government
 HYPHENATED = 8
+MISCASED = 16  # shifted by a shape: it is an abbreviation or symbol that is not written so (Ed is not ED)
 
 
 class Forms(NamedTuple):

@@ -19,7 +19,7 @@ def is_english(tokens: Tokens, known: np.ndarray, flags: np.ndarray) -> np.ndarr
     common = (shape == ch.LOWER) | (shape == ch.HEADLINE)
     grammar = (flags & (FUNCTION | BE | HAVE) != 0) & (shape <= ch.HEADLINE)
     votes = np.select(
-        [shape == ch.FOREIGN, common & (flags & ALIEN != 0), grammar, common & known, common],
+        [shape == ch.FOREIGN, common & (flags & ALIEN != 0), grammar, common & known, common & (length > 4)],
         [-1 - length // 4, -3, np.where(length > 2, 6, 1), 2 * (length > 3), np.where(shape == ch.LOWER, -2, -1)],
     )
     return np.diff(offsets_of(votes)[tokens.doc_offsets]) > -_PLAINLY

@@ -15,6 +15,7 @@ _MOST_READINGS = 3
 _LEAST_CHANCE = 0.02  # of a reading other than the best
 _LEAST_JOIN_RATE = 0.65  # Above one half, since a wrong join costs two words their senses.
 _LONGEST_MULTIWORD = 9
+_NO_SENSE, _COMMON, _NAME = range(3)
 _NNP = TAG["NNP"]
 _JOIN, _BASE = np.uint64(fm.JOIN), np.uint64(ch.BASE)
 
@@ -60,7 +61,9 @@ def find_words(tokens: Marked, sentence_offsets: np.ndarray, forms: Forms) -> Fo
                 if not form and tokens.form[at]:
                     follows_name = at > opening and tokens.chances[at - 1, _NNP] > 0.5
                     follows_name = follows_name and not (words and stop[words - 1] == at)
-                    form, is_name[words] = _single_word(tokens, at, opening, limit, follows_name, forms, scores)
+                    standing = _standing(tokens, at, opening, limit, follows_name, forms)
+                    if standing != _NO_SENSE and _score_single(tokens, at, standing == _NAME, forms, scores) > 0.5:
+                        form, is_name[words] = tokens.form[at], standing == _NAME
             if form:
                 for kept in range(_MOST_READINGS):
                     best = 0
@@ -94,28 +97,38 @@ def _chance_of(chances: np.ndarray, token: int, pos: int) -> float:
 
 
 @njit(cache=True, nogil=True)
-def _single_word(
-    tokens: Marked, at: int, opening: int, limit: int, follows_name: bool, forms: Forms, scores: np.ndarray
-) -> tuple[int, bool]:
-    """Score the token's readings. Gives its form, or 0 if it gets no sense, and whether it is a name."""
+def _standing(tokens: Marked, at: int, opening: int, limit: int, follows_name: bool, forms: Forms) -> int:
+    """Whether a single token is a common word, a name that WordNet has, or gets no sense whatever its tag."""
     form, shape = tokens.form[at], tokens.shape[at]
     low, high = forms.offsets[form], forms.offsets[form + 1]
-    hyphen_next = at + 1 < limit and tokens.shape[at + 1] == ch.JOINER
-    if low == high or shape == ch.NUMBER or (hyphen_next and forms.flags[form] & fm.AFFIX):
-        return 0, False
-    traits = 0
-    for reading in range(low, high):
-        traits |= forms.traits[reading]
-    inside = at > opening and tokens.shape[at - 1] <= ch.NUMBER
+    next_shape = tokens.shape[at + 1] if at + 1 < limit else ch.PUNCTUATION
+    if low == high or shape == ch.NUMBER or (next_shape == ch.JOINER and forms.flags[form] & fm.AFFIX):
+        return _NO_SENSE
     name = shape != ch.LOWER and tokens.chances[at, _NNP] > (0.8 if shape == ch.HEADLINE else 0.5)
     if forms.flags[form] & fm.FUNCTION and not (name and shape == ch.UPPER):  # but US, WHO
-        return 0, False
+        return _NO_SENSE
+
+    traits, adjective, miscased = 0, False, shape <= ch.UPPER
+    for reading in range(low, high):
+        own = forms.traits[reading]
+        traits |= own
+        if shape == ch.LOWER or own & fm.NAMES:
+            miscased &= own & fm.MISCASED << shape != 0
+            adjective |= POS_OF_INFLECTION[forms.inflection[reading]] == ADJ
+    inside = at > opening and tokens.shape[at - 1] <= ch.NUMBER
     name |= inside and shape == ch.TITLE
     if name and inside and traits & fm.OFFICE and forms.flags[tokens.form[at - 1]] & fm.THE:
-        name = at + 1 < limit and ch.TITLE <= tokens.shape[at + 1] <= ch.MIXED
-    if name and (follows_name or not traits & fm.NAMES):
-        return 0, False
+        name = next_shape == ch.TITLE
+    if not name:
+        return _NO_SENSE if miscased and shape == ch.LOWER else _COMMON
+    begins_name = shape == ch.TITLE and next_shape == ch.TITLE and not adjective  # but the British Ambassador
+    return _NO_SENSE if follows_name or begins_name or miscased or not traits & fm.NAMES else _NAME
 
+
+@njit(cache=True, nogil=True)
+def _score_single(tokens: Marked, at: int, name: bool, forms: Forms, scores: np.ndarray) -> float:
+    """Share each tag's chance among the token's readings. Gives the chance that it is a content word."""
+    low, high = forms.offsets[tokens.form[at]], forms.offsets[tokens.form[at] + 1]
     for reading in range(low, high):
         scores[reading - low] = 0
     content = 0.0
@@ -123,15 +136,17 @@ def _single_word(
         if tokens.chances[at, column] > 0:
             content += tokens.chances[at, column]
             total = 0.0
-            for final in (False, True):
-                for reading in range(low, high):
-                    if not name or forms.traits[reading] & fm.NAMES:
-                        share = forms.weight[reading] * FIT[forms.inflection[reading], column]
-                        if final:
-                            scores[reading - low] += tokens.chances[at, column] * share / total
-                        else:
-                            total += share
-    return (form, name) if content > 0.5 else (0, False)
+            for reading in range(low, high):
+                total += _share(forms, reading, column, name)
+            for reading in range(low, high):
+                scores[reading - low] += tokens.chances[at, column] * _share(forms, reading, column, name) / total
+    return content
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _share(forms: Forms, reading: int, column: int, name: bool) -> float:
+    fits = not name or forms.traits[reading] & fm.NAMES != 0
+    return forms.weight[reading] * FIT[forms.inflection[reading], column] * fits
 
 
 @njit(cache=True, nogil=True)

@@ -49,7 +49,7 @@ def _row(feature: int, one: Any, two: Any, three: Any) -> int:
     return ((mixed ^ (mixed >> 29)) * _MIX >> (64 - BITS)) & (2**BITS - 1)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, forceinline=True)
 def find_features(clues: Clues, tags: np.ndarray, at: int, first: int, stop: int, rows: np.ndarray) -> None:
     """The rows of weights for a token, given the tags before it in its sentence."""
     word, suffix, shape, profile = clues.word[at], clues.suffix[at], np.int64(clues.shape[at]), clues.profile[at]
@@ -99,6 +99,16 @@ def find_features(clues: Clues, tags: np.ndarray, at: int, first: int, stop: int
 
 
 @njit(cache=True, nogil=True)
+def _sum_rows(weights: np.ndarray, rows: np.ndarray, scores: np.ndarray) -> None:
+    """Looping to a length that is no constant makes LLVM use vector instructions, where it would else unroll."""
+    for column in range(len(scores)):
+        scores[column] = 0
+    for row in rows:
+        for column in range(len(scores)):
+            scores[column] += weights[row, column]
+
+
+@njit(cache=True, nogil=True)
 def tag(clues: Clues, sentence_offsets: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each token's best tag, and the chance of each content tag."""
     tags = np.empty(len(clues.word), np.int8)
@@ -108,11 +118,7 @@ def tag(clues: Clues, sentence_offsets: np.ndarray, weights: np.ndarray) -> tupl
         first, stop = sentence_offsets[sentence], sentence_offsets[sentence + 1]
         for at in range(first, stop):
             find_features(clues, tags, at, first, stop, rows)
-            for column in range(_TAGS):
-                scores[column] = 0
-            for row in rows:
-                for column in range(_TAGS):
-                    scores[column] += weights[row, column]
+            _sum_rows(weights, rows, scores)
             best, total = 0, 0.0
             for column in range(_TAGS):
                 if scores[column] > scores[best]:

@@ -21,8 +21,11 @@ from shotgun_dist.text.tokenizer import tokenize
 from shotgun_dist.training import function_words
 from shotgun_dist.training.corpora import sense_rows
 from shotgun_dist.training.inflections import all_inflections
+from shotgun_dist.training.lexicon import ordered_synsets
 
 _GROUP_PROFILES = 1 << 14
+_SHORT = 3
+_KINDS = fm.NAMES | fm.ONLY_NAMES | fm.HYPHENATED
 
 
 class _Reading(NamedTuple):
@@ -60,7 +63,7 @@ class FormTable:
                 if not form.usual or (all(closed) and " " in form.spelling):
                     continue
                 weight = 1
-                self._multiword_kind[entry] = (pos, closed[0], closed[-1], len(keys) > 2, traits & ~fm.OFFICE)
+                self._multiword_kind[entry] = (pos, closed[0], closed[-1], len(keys) > 2, traits & _KINDS)
             for length in range(1, len(keys)):
                 self._flags[_joined(keys[:length])] |= fm.BEGINS
             inflection = list(INFLECTIONS).index((pos, form.ending))
@@ -131,10 +134,28 @@ def _entry_traits() -> np.ndarray:
     only_names = np.logical_and.reduceat(lexicon.sense_capitalised, firsts) & (lexicon.entry_pos == NOUN)
     office = np.isin(lexicon.synset_supersense[lexicon.sense_synset[firsts]], bodies) & ~only_names
     return (
-        fm.NAMES * np.logical_or.reduceat(lexicon.sense_fits_name, firsts)
+        _miscased(only_names)
+        | fm.NAMES * np.logical_or.reduceat(lexicon.sense_fits_name, firsts)
         | fm.ONLY_NAMES * only_names
         | fm.OFFICE * office
     )
+
+
+def _miscased(only_names: np.ndarray) -> np.ndarray:
+    """Short capitalised lemmas spell many other things, so the text must case them as WordNet does."""
+    lexicon = load_lexicon()
+    spellings = {name for synset in ordered_synsets() for name in synset.lemma_names() if len(name) <= _SHORT}
+    unseen = np.add.reduceat(lexicon.sense_count, lexicon.entry_senses[:-1]) == 0
+    traits = np.zeros(len(unseen), np.int64)
+    for entry, lemma in enumerate(lexicon.lemmas.to_pylist()):
+        if len(lemma) <= _SHORT:
+            wrong = {
+                ch.LOWER: only_names[entry] and unseen[entry],
+                ch.TITLE: lemma.title() not in spellings or len(lemma) <= 2,  # Al is seldom aluminium.
+                ch.UPPER: lemma.upper() not in spellings,
+            }
+            traits[entry] = sum(fm.MISCASED << shape for shape, is_wrong in wrong.items() if is_wrong)
+    return traits
 
 
 def _profile(readings: list[_Reading]) -> int:

@@ -21,7 +21,7 @@ GROUPS = (
     "would could should shall ought cannot ca wo sha ai 'll 'd",
     "'s 're 've 'm",
     "not n't",
-    "mr mr. mrs mrs. ms ms. messrs. dr. etc etc. e.g. i.e. rt",
+    "mr mr. mrs mrs. ms ms. messrs. dr. etc etc. e.g. i.e. rt http https www",
     "b c d e f g h j k l m n o p q r s t u v w x y z",
 )
 
@@ -32,7 +32,7 @@ NUMBERS = (
 
 FLAGS = {
     fm.FUNCTION: " ".join(GROUPS),
-    fm.AFFIX: "anti bi co counter de ex hyper inter macro micro mid mini multi neo non post pre pro re semi sub "
+    fm.AFFIX: "anti bi co counter de ex hyper inter macro micro mid mini multi neo non post pre pro re self semi sub "
     "super trans tri ultra un vice",
     fm.PARTICLE: "up down out off away back over on in around aside apart together through along forward",
     fm.PREPOSITION: "up down out off over on in around through along",

@@ -60,6 +60,9 @@ AUXILIARIES = [
     ("She has a car, and it is red.", {"has": "have", "is": "be"}),
 ]
 NAMES = [
+    ("We saw Ed and Al at GE, with Victoria Moss.", dict.fromkeys(["Ed", "Al", "GE", "Victoria", "Moss"])),
+    ("The FBI and the UK spoke on tv rn", {"FBI": "fbi", "UK": "uk", "tv": "tv", "rn": None}),
+    ("She met the British Ambassador in Paris.", {"British": "british", "Paris": "paris"}),
     ("We asked Mr. Cook and Mrs. Hill about Shell.", dict.fromkeys(["Cook", "Hill", "Shell", "Mr.", "Mrs."])),
     ("She works for Oracle with Tom Carpenter.", dict.fromkeys(["Oracle", "Tom", "Carpenter"])),
     (
@@ -104,6 +107,8 @@ def test_a_name_has_only_the_senses_of_a_name():
         ("omg lol this movie sooo good @bob #fun", "annotated"),
         ("The café on the Rue de la Paix serves coq au vin.", "annotated"),
         ("Zbigniew Brzezinski, Xi Jinping, Nkosazana Dlamini-Zuma met", "annotated"),
+        ("Shr 20 cts vs 14 cts\nNet 2.4 mln vs 1.7 mln\nRevs 136 mln vs 98 mln\nAvg shrs 12 mln", "annotated"),
+        ("Hallitus ilmoitti uudesta eläkeuudistuksesta tiistaina iltapäivällä.", "not_english"),
         ("dog", "annotated"),
         (" 12 + 7 … 😀", "no_content_words"),
         ("", "no_content_words"),
