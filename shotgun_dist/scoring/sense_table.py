@@ -7,38 +7,37 @@ import numpy as np
 from numba import njit
 
 from shotgun_dist.scoring.pieces import quantize_rows
+from shotgun_dist.scoring.word_vectors import unit
 from shotgun_dist.stored import load_columns, save_columns
 
 
 class SenseTable(NamedTuple):
     vectors: np.ndarray
-    scale: np.ndarray  # gives a row its trained length
     unit: np.ndarray  # gives a row length 1
     counts: np.ndarray  # per sense: how often the training corpus or WordNet's concordances have it
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         synsets = load_columns(folder / "synsets.arrow")
-        return cls(synsets["vector"], synsets["scale"], synsets["unit"], load_columns(folder / "counts.arrow")["count"])
+        return cls(synsets["vector"], synsets["unit"], load_columns(folder / "counts.arrow")["count"])
 
     @staticmethod
     def save(folder: Path, vectors: np.ndarray, counts: np.ndarray) -> None:
-        """What all vectors share chooses no sense, and would make any two seem related: it is taken out."""
-        columns = quantize_rows(vectors - vectors.mean(axis=0))
-        unit = 1 / np.maximum(np.linalg.norm(columns["vector"].astype(np.float32), axis=1), 1)
-        save_columns(folder / "synsets.arrow", {**columns, "unit": unit})
+        rows = quantize_rows(vectors)["vector"]
+        scale = 1 / np.maximum(np.linalg.norm(rows.astype(np.float32), axis=1), 1)
+        save_columns(folder / "synsets.arrow", {"vector": rows, "unit": scale})
         save_columns(folder / "counts.arrow", {"count": counts.astype(np.int32)})
 
     def match(self, words: np.ndarray, rows: np.ndarray, synsets: np.ndarray) -> np.ndarray:
-        """The product of each words[rows[i]] with the vector of synsets[i]."""
-        return _products(words, rows, self.vectors, synsets) * self.scale[synsets]
+        """The cosine of each words[rows[i]] with the vector of synsets[i]."""
+        return _products(unit(words), rows, self.vectors, synsets) * self.unit[synsets]
 
     def likeness(
         self, doc_offsets: np.ndarray, offsets: np.ndarray, synsets: np.ndarray, weights: np.ndarray
     ) -> np.ndarray:
         """About the cosine of each candidate with the weighted sum of its document's other words' candidates."""
-        unit = self.unit[synsets]
-        return _likeness(doc_offsets, offsets, self.vectors, synsets, (weights * unit).astype(np.float32)) * unit
+        scale = self.unit[synsets]
+        return _likeness(doc_offsets, offsets, self.vectors, synsets, (weights * scale).astype(np.float32)) * scale
 
 
 @njit(cache=True, nogil=True, fastmath=True)

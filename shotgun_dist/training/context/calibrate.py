@@ -21,7 +21,7 @@ from shotgun_dist.training.context.lessons import counts_elsewhere, is_among
 from shotgun_dist.training.context.material import senses_of
 
 _RELATEDNESS = (0.05, 0.1, 0.2, 0.4, 0.8)
-_SHRINKAGE = 0.3  # keeps a weight finite when a small set never contradicts it
+_SHRINKAGE = 0.1  # keeps a weight finite when a small set never contradicts it
 _FOREIGN_WEIGHT = 3.0  # of a word from outside the training corpus, which is more like what users have
 
 

@@ -27,6 +27,7 @@ from shotgun_dist.training.context.network import HEAD_SIZE, Encoder, Layer, Pac
 _LAYERS = ((4, 384), (6, 768))  # attention heads and inner width; most of the last layer sees only the words
 _LEARNING_RATE = 7e-4
 _PRIOR = 0.5  # A weak prior leaves rare senses enough chance to be learned from.
+_SHARPNESS = 1.3  # the length at which sense vectors give about the right odds
 _IMITATION = 1.0  # the weight of matching the teacher's vectors, beside matching its choices
 _BLOCK_PASSAGES = 5_000
 
@@ -73,7 +74,7 @@ def distil(
         return lessons.batches(size, np.random.default_rng([schedule.seed, epoch]))
 
     def vectors_of(synsets: np.ndarray) -> Tensor:
-        return senses.index_select(0, torch.from_numpy(synsets))
+        return _SHARPNESS * senses.index_select(0, torch.from_numpy(synsets))
 
     sample = Quiz(lessons, batches(0, 8 * BATCH_PIECES)[0], pieces)
     student = _pruned(teacher, sample.inputs[0])

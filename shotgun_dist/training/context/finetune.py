@@ -12,6 +12,7 @@ from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.ragged import owners, ranges
 from shotgun_dist.scoring.passages import PASSAGE_TOKENS
 from shotgun_dist.scoring.pieces import Pieces
+from shotgun_dist.scoring.word_vectors import unit
 from shotgun_dist.training.context.glosses import main_axes, start_sense_vectors
 from shotgun_dist.training.context.lessons import Lessons, make_lessons
 from shotgun_dist.training.context.loop import Batch, Schedule, fit
@@ -81,7 +82,7 @@ def finetune(
     pieces: Pieces,
     schedule: Schedule,
 ) -> np.ndarray:
-    """Train the encoder in place, and return every synset's vector."""
+    """Train the encoder in place, and return every synset's vector, of length 1."""
     epochs, seed, _ = schedule
     torch.manual_seed(seed)
     axes = main_axes(glosses, DIMENSIONS)
@@ -112,4 +113,6 @@ def finetune(
     report = partial(accuracy, encoder, senses, tests, pieces)
     fit(nn.ModuleList([encoder, senses]), optimizers, schedule, batches_of, report)
     with torch.inference_mode():
-        return np.concatenate([senses(synsets).numpy() for synsets in np.array_split(np.arange(len(glosses)), 30)])
+        vectors = np.concatenate([senses(synsets).numpy() for synsets in np.array_split(np.arange(len(glosses)), 30)])
+    # What all share would make any two seem related, and a vector's length mostly tells how well it was memorised.
+    return unit(vectors - vectors.mean(axis=0))
