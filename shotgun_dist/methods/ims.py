@@ -18,8 +18,8 @@ from shotgun_dist.text import Words
 
 FORMAT_VERSION = 1
 MAX_LAYERS = 10
-_BLOCK_WORDS = 2048
-_WORDS_PER_SECOND = {"none": 50_000, "embeddings": 30_000, "encoder": 10_000}
+_BLOCK_WORDS = 4096
+_WORDS_PER_SECOND = {"none": 100_000, "embeddings": 60_000, "encoder": 5_000}
 
 
 class Ims(Method):

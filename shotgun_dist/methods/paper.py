@@ -41,7 +41,7 @@ class _PaperMethod(Method):
 
 class Shotgun1Lesk(_PaperMethod):
     options = SEARCH_OPTIONS
-    words_per_second = 15_000
+    words_per_second = 40_000
 
     def relate(self, words: Words, candidates: Candidates) -> tuple[Candidates, Relatedness]:
         return candidates, LeskRelatedness(candidates.senses)

@@ -1,0 +1,270 @@
+"""Our results beside those of the two papers, as Markdown tables, with plots in docs/.
+
+WSD_DATA=data python benchmarks/papers.py            # everything
+WSD_DATA=data python benchmarks/papers.py shotgun    # or ablations, ims, augmentation, layers, speed, length
+"""
+
+import argparse
+import os
+import re
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import nltk.data
+import published
+from ims_models import trained, with_layers
+from texts import count_words, novel, reuters, tweets
+from yardstick import yardstick
+
+from shotgun_dist import Annotator
+from shotgun_dist.evaluation.answers import answer
+from shotgun_dist.evaluation.benchmark import read_benchmark
+from shotgun_dist.evaluation.scores import breakdown, credits, mcnemar, score
+from shotgun_dist.methods import find_method
+from shotgun_dist.scoring.ims.context import CONTEXTS
+from shotgun_dist.scoring.ims.features import SEMANTIC
+from shotgun_dist.text import read_tagged
+from shotgun_dist.training.ims.layers import Recipe
+
+DOCS = Path(__file__).parent.parent / "docs"
+DATA = Path(os.environ.get("WSD_DATA", "data"))
+FILES = {
+    "all": ("raganato2017/ALL/ALL.data.xml", "raganato2017/ALL/ALL.gold.key.txt"),
+    "task7": ("semeval2007-task7/eng-coarse-all-words.xml", "semeval2007-task7/dataset21.test.key"),
+}
+SHOTGUNS = ("shotgun1-lesk", "shotgun1-embeddings", "shotgun2")
+WORD2VEC = "models/word2vec_sample/pruned.word2vec.txt"
+AUGMENTATIONS = {
+    "nothing": Recipe(),
+    "sli": Recipe(augment=("sli",)),
+    "examples": Recipe(augment=("examples",)),
+    "examples, glosses": Recipe(augment=("examples", "glosses")),
+    "examples, glosses, new types": Recipe(augment=("examples", "glosses"), new_types=True),
+}
+LAYERS = 4
+
+
+class Variant(Annotator):
+    """A freshly loaded method, with changes to its search that have no option."""
+
+    def __init__(self, method, search=(), **options):
+        super().__init__(method, **options)
+        self._own = find_method(self.settings)(self.settings)
+        if search:
+            self._own.search = replace(self._own.search, **dict(search))
+
+    @property
+    def _method(self):
+        return self._own
+
+
+@cache
+def test_set(name):
+    return read_benchmark(*(DATA / file for file in FILES[name]))
+
+
+def answers(annotator, name="all"):
+    return answer(annotator, test_set(name).documents).keys
+
+
+def f1(annotator, name="all"):
+    return score(test_set(name).instances, answers(annotator, name)).f1
+
+
+def f1_by_group(keys):
+    return {name: found.f1 for name, found in breakdown(test_set("all").instances, keys).items()}
+
+
+def table(title, header, rows, digits=2):
+    print(f"\n## {title}\n\n| {' | '.join(header)} |\n|---{'|--:' * (len(header) - 1)}|", flush=True)
+    for row in rows:
+        cells = (f"{cell:.{digits}f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def plot(name, panels):
+    """Each panel is its x label, its y label, and a curve {x: y} by name."""
+    figure, [axes] = plt.subplots(1, len(panels), figsize=(5.5 * len(panels), 3.4), squeeze=False, layout="constrained")
+    for axis, (x_label, y_label, curves) in zip(axes, panels, strict=True):
+        for label, curve in curves.items():
+            joined = not isinstance(next(iter(curve)), str)
+            axis.plot(list(curve), list(curve.values()), "o-" if joined else "o", label=label)
+            axis.set_xticks(list(curve), [str(x).replace(", ", ",\n") for x in curve])
+        axis.set(xlabel=x_label, ylabel=y_label)
+        axis.tick_params(labelsize=8)
+        axis.grid(alpha=0.3)
+        axis.legend(fontsize=8)
+    figure.savefig(DOCS / f"papers-{name}.png", dpi=100)
+
+
+def shotgun():
+    rows, keys, word2vec = [], {}, str(nltk.data.find(WORD2VEC))
+    curves = {"published": {}, "ours": {}, "ours, --keep-rule best": {}}
+    for method, figures in published.SHOTGUN.items():
+        rows.append([f"`{method}`, published", *figures])
+        curves["published"][method] = figures[published.SHOTGUN_COLUMNS.index("all")]
+        runs = {"ours": {}}
+        runs |= {"ours, word2vec": {"vectors": word2vec}} if method in SHOTGUNS[1:] else {}
+        runs |= {"ours, --keep-rule best": {"keep_rule": "best"}} if method in SHOTGUNS else {}
+        for label, options in runs.items():
+            annotator = Annotator(method, **options)
+            keys[method, label] = answers(annotator)
+            found = f1_by_group(keys[method, label]) | {"task7": f1(annotator, "task7")}
+            rows.append([label, *(found[name] for name in published.SHOTGUN_COLUMNS)])
+            curves.get(label, {})[method] = found["all"]
+    header = ["", "Task 7", "semeval2013", "ALL", "senseval2*", "senseval3*", "semeval2015*"]
+    table("ShotgunWSD (* not comparable: the paper used the task's original data)", header, rows)
+    plot("shotgun", [("", "F1 on ALL", {name: dict(reversed(curve.items())) for name, curve in curves.items()})])
+    ours, instances = keys["shotgun2", "ours"], test_set("all").instances
+    tests = {method: mcnemar(instances, ours, keys[method, "ours"]) for method in ("first-sense", *SHOTGUNS[:2])}
+    rows = [[f"`{method}`", wins, losses, f"{p:.2g}"] for method, (wins, losses, p) in tests.items()]
+    table("McNemar's test on ALL", ["`shotgun2` against", "Wins", "Losses", "p"], rows)
+
+
+def ablations():
+    def row(label, method, paper="", **changes):
+        variant = Variant(method, **changes)
+        return [f"`{method}` {label}", paper, f1(variant, "task7"), f1(variant)]
+
+    rows = [
+        row("without assembly", method, figure, search={"assembly": False})
+        for method, figure in published.WITHOUT_ASSEMBLY.items()
+    ]
+    rows.append(row("without one sense per document", "shotgun2", search={"one_sense_per_document": False}))
+    rows.append(row("without dropping clusters", "shotgun2", drop_share=0))
+    table("Ablations", ["", "Task 7, published", "Task 7", "ALL"], rows)
+
+    first = replace(test_set("task7"), documents=test_set("task7").documents[:1])
+
+    def curves(option, values):
+        runs = {value: answers(Annotator("shotgun2", **{option: value}), "task7") for value in values}
+        sets = {"first document": first, "all five": test_set("task7")}
+        return {name: {value: score(part.instances, runs[value]).f1 for value in values} for name, part in sets.items()}
+
+    panels = [
+        ("--clusters", "F1 on task 7", curves("clusters", (50, 100, 250, 500, 750))),
+        ("--drop-share", "F1 on task 7", curves("drop_share", [share / 100 for share in range(10, 51, 5)])),
+    ]
+    rows = [[f"{x} ({name})", min(c.values()), max(c.values())] for x, _, found in panels for name, c in found.items()]
+    table("Clusters, on task 7", ["", "Lowest", "Highest"], rows)
+    plot("clusters", panels)
+
+
+def ims():
+    instances, rows, tests = test_set("all").instances, [], []
+    not_first = credits(instances, answers(Annotator("first-sense"))) != 1
+
+    def add_row(label, recipe, vectors=None):
+        keys = answers(Annotator(model=trained(recipe, DATA, vectors)))
+        found = f1_by_group(keys) | {"not first": 100 * float(not_first[credits(instances, keys) == 1].mean())}
+        rows.append([label, *(found[name] for name in published.IMS_COLUMNS)])
+        return keys
+
+    for context in CONTEXTS:
+        keys = {}
+        for semantic in ((), SEMANTIC):
+            label = f"`{context}`{', semantic' if semantic else ''}, published"
+            rows.append([label, *published.IMS[context, bool(semantic)]])
+            keys[semantic] = add_row("ours", Recipe(context, semantic))
+        if context == "embeddings":
+            add_row("ours, word2vec", Recipe(context, SEMANTIC), str(nltk.data.find(WORD2VEC)))
+        wins, losses, p = mcnemar(instances, keys[SEMANTIC], keys[()])
+        tests.append([f"`{context}`", wins, losses, f"{p:.2g}"])
+    table("IMS", ["", *published.IMS_COLUMNS], rows, digits=1)
+    table("Semantic features against none, on ALL", ["Context", "Wins", "Losses", "p"], tests)
+
+
+def augmentation():
+    curves = {
+        label: {
+            name: f1(Annotator(model=trained(replace(recipe, semantic=semantic), DATA)))
+            for name, recipe in AUGMENTATIONS.items()
+        }
+        for label, semantic in (("plain", ()), ("semantic", SEMANTIC))
+    }
+    rows = [
+        [name, *(curve[name] for curve in curves.values()), *published.IMS_AUGMENTED.get(name, ("", ""))]
+        for name in AUGMENTATIONS
+    ]
+    table("IMS augmented, on ALL", ["Added", "Plain", "Semantic", "Plain, published", "Semantic, published"], rows, 1)
+    plot("augmentation", [("added to SemCor", "F1 on ALL", curves)])
+
+
+def layers():
+    curves = {}
+    for label, augment in (("SemCor", ()), ("with sli, examples", ("sli", "examples"))):
+        folder = trained(Recipe(semantic=SEMANTIC, augment=augment, layers=LAYERS), DATA)
+        for way, repeat in (("layer by layer", False), ("repeated", True)):
+            curve = curves[f"{label}: {way}"] = {}
+            for count in range(1, LAYERS + 1):
+                with with_layers(folder, count, repeat) as annotator:
+                    curve[count] = f1(annotator)
+    rows = [[name, *curve.values()] for name, curve in curves.items()]
+    table("IMS in layers, on ALL", ["Layers", *map(str, range(1, LAYERS + 1))], rows, 1)
+    plot("layers", [("layers", "F1 on ALL", curves)])
+
+
+def cpu_seconds(function, *arguments):
+    start = time.process_time()
+    function(*arguments)
+    return time.process_time() - start
+
+
+def speed():
+    pace = yardstick()
+    print(f"\nThe yardstick: {pace:,.0f} words per CPU second.")
+    words, _ = read_tagged([document.sentences for document in test_set("all").documents])
+    news, short = reuters(30_000), tweets(10_000)
+
+    def paces(annotator):
+        return [f"{count_words(texts) / cpu_seconds(annotator.annotate, texts) / pace:.2f}" for texts in (news, short)]
+
+    rows = []
+    for method in SHOTGUNS:
+        Annotator(method).warm_up()
+        on_all = len(words) / cpu_seconds(Variant(method).choose, words)
+        sentence = cpu_seconds(lambda: Variant(method).warm_up())  # noqa: B023
+        rows.append([f"`{method}`", f"{on_all:,.0f}", *paces(Variant(method)), f"{sentence * 1000:.0f}"])
+    table("Speed", ["", "ALL: content words per CPU second", "Reuters", "Tweets", "Loading and a sentence, ms"], rows)
+    rows = []
+    for context in CONTEXTS:
+        folder = trained(Recipe(context, SEMANTIC), DATA)
+        annotator = Annotator(model=folder)
+        annotator.warm_up()
+        size = sum(path.stat().st_size for path in folder.iterdir()) // 10**6
+        rows.append([f"`{context}`", (folder / "seconds").read_text(), size, *paces(annotator)])
+    table("Speed of IMS", ["Context", "Training, CPU seconds", "Model, MB", "Reuters", "Tweets"], rows)
+
+
+def one_document(method, words):
+    """CPU seconds, and the process's peak memory in MB on Linux."""
+    annotator = Annotator(method)
+    annotator.warm_up()
+    seconds = cpu_seconds(annotator.annotate, novel(words))
+    return seconds, int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) // 1024
+
+
+def length():
+    rows = []
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+        for method in SHOTGUNS:
+            (short, small), (long, large) = fresh.map(one_document, [method] * 2, (50_000, 500_000))
+            rows.append([f"`{method}`", short, small, long, large])
+    table("One long document", ["", "50,000 words: CPU seconds", "MB", "500,000 words: CPU seconds", "MB"], rows, 1)
+
+
+if __name__ == "__main__":
+    sections = {section.__name__: section for section in (shotgun, ablations, ims, augmentation, layers, speed, length)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
+    chosen = parser.parse_args().sections or sections
+    if unknown := set(chosen) - set(sections):
+        parser.error(f"unknown section {unknown.pop()}")
+    if missing := [file for files in FILES.values() for file in files if not (DATA / file).exists()]:
+        parser.error(f"{DATA / missing[0]} is missing. Set WSD_DATA; docs/evaluation.md says where to get the data")
+    for name in chosen:
+        sections[name]()
