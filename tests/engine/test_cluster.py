@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from corpus.helpers import SENTENCES, Gate, annotate, json_lines, make_texts, ro
 
 from shotgun_dist import ShotgunError
 from shotgun_dist.engine import scheduler
+from shotgun_dist.stored import PACKAGED
 
 pytestmark = pytest.mark.usefixtures("ray_cluster")
 
@@ -84,6 +86,13 @@ def test_vectors_reach_nodes_that_do_not_see_them(tmp_path, out, unshared):
     assert_equals_one_process(corpus, out, **options)
 
 
+def test_a_model_reaches_nodes_that_do_not_see_it(tmp_path, out, unshared):
+    shutil.copytree(PACKAGED / "context", tmp_path / "model")
+    corpus, options = write(tmp_path / "a.jsonl", json_lines(TEXTS[:3])), {"method": None, "model": unshared / "model"}
+    on_cluster(corpus, out, **options)
+    assert_equals_one_process(corpus, out, **options)
+
+
 def test_paths_that_a_node_does_not_see_are_refused_before_work(tmp_path, out, unshared):
     corpus = write(tmp_path / "a.jsonl", json_lines(TEXTS))
     for paths, unseen in (((corpus, unshared / "out"), "out"), ((unshared / "a.jsonl", out), "a.jsonl")):
@@ -98,9 +107,10 @@ def test_buckets_reach_the_workers(bucket):
     assert summary["documents"] == 120 and len(rows(f"{bucket.name}/out", bucket.fs)) == summary["annotations"]
 
 
-def test_a_document_that_crashes_its_worker_costs_only_itself(tmp_path, out):
-    corpus = write(tmp_path / "a.jsonl", json_lines([*TEXTS[:3], "CRASH", *TEXTS[:3]]))
-    assert on_cluster(corpus, out, shard_words=1000)["documents"] == 6
+@pytest.mark.parametrize("text", ["CRASH", "CRASH " * 100], ids=["packed", "fanned out"])
+def test_a_document_that_crashes_its_worker_costs_only_itself(tmp_path, out, text):
+    corpus = write(tmp_path / "a.jsonl", json_lines([*TEXTS[:3], text, *TEXTS[:3]]))
+    assert on_cluster(corpus, out, shard_words=1000, fan_out_words=100)["documents"] == 6
     (error,) = rows(out / "_errors")
     assert error["position"] == len(json_lines(TEXTS[:3])) and "its worker died" in error["cause"]
 
