@@ -93,7 +93,8 @@ def plot(name, panels):
         for label, curve in curves.items():
             joined = not isinstance(next(iter(curve)), str)
             axis.plot(list(curve), list(curve.values()), "o-" if joined else "o", label=label)
-            axis.set_xticks(list(curve), [str(x).replace(", ", ",\n") for x in curve])
+        ticks = list(next(iter(curves.values())))
+        axis.set_xticks(ticks, [str(x).replace(", ", ",\n") for x in ticks])
         axis.set(xlabel=x_label, ylabel=y_label)
         axis.tick_params(labelsize=8)
         axis.grid(alpha=0.3)
@@ -118,7 +119,7 @@ def shotgun():
             curves.get(label, {})[method] = found["all"]
     header = ["", "Task 7", "semeval2013", "ALL", "senseval2*", "senseval3*", "semeval2015*"]
     table("ShotgunWSD (* not comparable: the paper used the task's original data)", header, rows)
-    plot("shotgun", [("", "F1 on ALL", {name: dict(reversed(curve.items())) for name, curve in curves.items()})])
+    plot("shotgun", [("", "F1 on ALL", curves)])
     ours, instances = keys["shotgun2", "ours"], test_set("all").instances
     tests = {method: mcnemar(instances, ours, keys[method, "ours"]) for method in ("first-sense", *SHOTGUNS[:2])}
     rows = [[f"`{method}`", wins, losses, f"{p:.2g}"] for method, (wins, losses, p) in tests.items()]

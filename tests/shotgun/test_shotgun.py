@@ -145,6 +145,12 @@ def test_relatedness_outweighs_weak_evidence_only():
     assert picks(0.6) == [1, 2]
 
 
+def test_a_name_with_fewer_senses_keeps_its_own_choice():
+    relatedness = VectorRelatedness(np.zeros((3, 1)), np.array([0, 1, 2, 0, 1, 2, 0, 2]))
+    problem = Problem(np.array([0, 3]), np.array([0, 3, 6, 8]), np.float32([0, 0, 1, 0, 0, 1, 1, 0]), relatedness)
+    assert solve(problem, Search(3, 1, 1, "best", one_sense_per_document=True)).tolist() == [2, 5, 6]
+
+
 def test_a_window_of_countless_ties_ends():
     relatedness = VectorRelatedness(np.zeros((1, 4)), np.zeros(590, int))
     problem = Problem(np.array([0, 10]), np.arange(0, 591, 59), np.zeros(590, np.float32), relatedness)
