@@ -8,6 +8,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import reporting
+
 from shotgun_dist import Annotator
 from shotgun_dist.scoring.ims.context import load_context
 from shotgun_dist.training import corpora
@@ -16,7 +18,7 @@ from shotgun_dist.training.ims.layers import Recipe, train_layers
 from shotgun_dist.training.ims.material import prepare
 from shotgun_dist.training.ims.model import save_context, save_model
 
-CACHE = Path(__file__).parent / "cache" / "ims"
+CACHE = reporting.CACHE / "ims"
 
 
 def trained(recipe: Recipe, data: Path, vectors: str | None = None) -> Path:

@@ -1,14 +1,11 @@
 """Our results beside those of the two papers, as Markdown tables, with plots in docs/.
 
 WSD_DATA=data python benchmarks/papers.py            # everything
-WSD_DATA=data python benchmarks/papers.py shotgun    # or ablations, ims, augmentation, layers, speed, length
+WSD_DATA=data python benchmarks/papers.py shotgun    # or ablations, ims, augmentation, layers, speed
 """
 
 import argparse
 import os
-import re
-import time
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -17,7 +14,8 @@ import matplotlib.pyplot as plt
 import nltk.data
 import published
 from ims_models import trained, with_layers
-from texts import count_words, novel, reuters, tweets
+from reporting import DOCS, cpu_seconds, print_table
+from texts import count_words, reuters, tweets
 from yardstick import yardstick
 
 from shotgun_dist import Annotator
@@ -30,7 +28,6 @@ from shotgun_dist.scoring.ims.features import SEMANTIC
 from shotgun_dist.text import read_tagged
 from shotgun_dist.training.ims.layers import Recipe
 
-DOCS = Path(__file__).parent.parent / "docs"
 DATA = Path(os.environ.get("WSD_DATA", "data"))
 FILES = {
     "all": ("raganato2017/ALL/ALL.data.xml", "raganato2017/ALL/ALL.gold.key.txt"),
@@ -79,13 +76,6 @@ def f1_by_group(keys):
     return {name: found.f1 for name, found in breakdown(test_set("all").instances, keys).items()}
 
 
-def table(title, header, rows, digits=2):
-    print(f"\n## {title}\n\n| {' | '.join(header)} |\n|---{'|--:' * (len(header) - 1)}|", flush=True)
-    for row in rows:
-        cells = (f"{cell:.{digits}f}" if isinstance(cell, float) else str(cell) for cell in row)
-        print(f"| {' | '.join(cells)} |", flush=True)
-
-
 def plot(name, panels):
     """Each panel is its x label, its y label, and a curve {x: y} by name."""
     figure, [axes] = plt.subplots(1, len(panels), figsize=(5.5 * len(panels), 3.4), squeeze=False, layout="constrained")
@@ -118,12 +108,12 @@ def shotgun():
             rows.append([label, *(found[name] for name in published.SHOTGUN_COLUMNS)])
             curves.get(label, {})[method] = found["all"]
     header = ["", "Task 7", "semeval2013", "ALL", "senseval2*", "senseval3*", "semeval2015*"]
-    table("ShotgunWSD (* not comparable: the paper used the task's original data)", header, rows)
+    print_table("ShotgunWSD (* not comparable: the paper used the task's original data)", header, rows)
     plot("shotgun", [("", "F1 on ALL", curves)])
     ours, instances = keys["shotgun2", "ours"], test_set("all").instances
     tests = {method: mcnemar(instances, ours, keys[method, "ours"]) for method in ("first-sense", *SHOTGUNS[:2])}
     rows = [[f"`{method}`", wins, losses, f"{p:.2g}"] for method, (wins, losses, p) in tests.items()]
-    table("McNemar's test on ALL", ["`shotgun2` against", "Wins", "Losses", "p"], rows)
+    print_table("McNemar's test on ALL", ["`shotgun2` against", "Wins", "Losses", "p"], rows)
 
 
 def ablations():
@@ -137,7 +127,7 @@ def ablations():
     ]
     rows.append(row("without one sense per document", "shotgun2", search={"one_sense_per_document": False}))
     rows.append(row("without dropping clusters", "shotgun2", drop_share=0))
-    table("Ablations", ["", "Task 7, published", "Task 7", "ALL"], rows)
+    print_table("Ablations", ["", "Task 7, published", "Task 7", "ALL"], rows)
 
     first = replace(test_set("task7"), documents=test_set("task7").documents[:1])
 
@@ -151,7 +141,7 @@ def ablations():
         ("--drop-share", "F1 on task 7", curves("drop_share", [share / 100 for share in range(10, 51, 5)])),
     ]
     rows = [[f"{x} ({name})", min(c.values()), max(c.values())] for x, _, found in panels for name, c in found.items()]
-    table("Clusters, on task 7", ["", "Lowest", "Highest"], rows)
+    print_table("Clusters, on task 7", ["", "Lowest", "Highest"], rows)
     plot("clusters", panels)
 
 
@@ -175,8 +165,8 @@ def ims():
             add_row("ours, word2vec", Recipe(context, SEMANTIC), str(nltk.data.find(WORD2VEC)))
         wins, losses, p = mcnemar(instances, keys[SEMANTIC], keys[()])
         tests.append([f"`{context}`", wins, losses, f"{p:.2g}"])
-    table("IMS", ["", *published.IMS_COLUMNS], rows, digits=1)
-    table("Semantic features against none, on ALL", ["Context", "Wins", "Losses", "p"], tests)
+    print_table("IMS", ["", *published.IMS_COLUMNS], rows, digits=1)
+    print_table("Semantic features against none, on ALL", ["Context", "Wins", "Losses", "p"], tests)
 
 
 def augmentation():
@@ -191,7 +181,9 @@ def augmentation():
         [name, *(curve[name] for curve in curves.values()), *published.IMS_AUGMENTED.get(name, ("", ""))]
         for name in AUGMENTATIONS
     ]
-    table("IMS augmented, on ALL", ["Added", "Plain", "Semantic", "Plain, published", "Semantic, published"], rows, 1)
+    print_table(
+        "IMS augmented, on ALL", ["Added", "Plain", "Semantic", "Plain, published", "Semantic, published"], rows, 1
+    )
     plot("augmentation", [("added to SemCor", "F1 on ALL", curves)])
 
 
@@ -205,14 +197,8 @@ def layers():
                 with with_layers(folder, count, repeat) as annotator:
                     curve[count] = f1(annotator)
     rows = [[name, *curve.values()] for name, curve in curves.items()]
-    table("IMS in layers, on ALL", ["Layers", *map(str, range(1, LAYERS + 1))], rows, 1)
+    print_table("IMS in layers, on ALL", ["Layers", *map(str, range(1, LAYERS + 1))], rows, 1)
     plot("layers", [("layers", "F1 on ALL", curves)])
-
-
-def cpu_seconds(function, *arguments):
-    start = time.process_time()
-    function(*arguments)
-    return time.process_time() - start
 
 
 def speed():
@@ -222,15 +208,13 @@ def speed():
     news, short = reuters(30_000), tweets(10_000)
 
     def paces(annotator):
-        return [f"{count_words(texts) / cpu_seconds(annotator.annotate, texts) / pace:.2f}" for texts in (news, short)]
+        return [count_words(texts) / cpu_seconds(annotator.annotate, texts) / pace for texts in (news, short)]
 
     rows = []
     for method in SHOTGUNS:
         Annotator(method).warm_up()
-        on_all = len(words) / cpu_seconds(Variant(method).choose, words)
-        sentence = cpu_seconds(lambda: Variant(method).warm_up())  # noqa: B023
-        rows.append([f"`{method}`", f"{on_all:,.0f}", *paces(Variant(method)), f"{sentence * 1000:.0f}"])
-    table("Speed", ["", "ALL: content words per CPU second", "Reuters", "Tweets", "Loading and a sentence, ms"], rows)
+        rows.append([f"`{method}`", f"{len(words) / cpu_seconds(Variant(method).choose, words):,.0f}"])
+    print_table("Speed", ["", "ALL: content words per CPU second"], rows)
     rows = []
     for context in CONTEXTS:
         folder = trained(Recipe(context, SEMANTIC), DATA)
@@ -238,28 +222,11 @@ def speed():
         annotator.warm_up()
         size = sum(path.stat().st_size for path in folder.iterdir()) // 10**6
         rows.append([f"`{context}`", (folder / "seconds").read_text(), size, *paces(annotator)])
-    table("Speed of IMS", ["Context", "Training, CPU seconds", "Model, MB", "Reuters", "Tweets"], rows)
-
-
-def one_document(method, words):
-    """CPU seconds, and the process's peak memory in MB on Linux."""
-    annotator = Annotator(method)
-    annotator.warm_up()
-    seconds = cpu_seconds(annotator.annotate, novel(words))
-    return seconds, int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) // 1024
-
-
-def length():
-    rows = []
-    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
-        for method in SHOTGUNS:
-            (short, small), (long, large) = fresh.map(one_document, [method] * 2, (50_000, 500_000))
-            rows.append([f"`{method}`", short, small, long, large])
-    table("One long document", ["", "50,000 words: CPU seconds", "MB", "500,000 words: CPU seconds", "MB"], rows, 1)
+    print_table("Speed of IMS", ["Context", "Training, CPU seconds", "Model, MB", "Reuters", "Tweets"], rows)
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (shotgun, ablations, ims, augmentation, layers, speed, length)}
+    sections = {section.__name__: section for section in (shotgun, ablations, ims, augmentation, layers, speed)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
     chosen = parser.parse_args().sections or sections

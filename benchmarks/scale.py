@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pyarrow.parquet as pq
+from reporting import peak_mb, print_table
 from texts import novel, reuters
 
 from shotgun_dist import Annotator
@@ -78,22 +79,8 @@ def observe(driver: psutil.Process, run: Run) -> None:
                 run.worker_mb = max(run.worker_mb, peak_mb(process))
 
 
-def peak_mb(process: psutil.Process) -> float:
-    """Linux keeps the peak, which polling would miss."""
-    if sys.platform == "linux":
-        lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
-        return sum(int(line.split()[1]) * 1024 / 1e6 for line in lines if line.startswith("VmHWM"))
-    return process.memory_info().rss / 1e6
-
-
 def news(words: int) -> str:
     return "".join(json.dumps({"id": number, "text": text}) + "\n" for number, text in enumerate(reuters(words)))
-
-
-def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
-    for row in rows:
-        print(f"| {' | '.join(row)} |", flush=True)
 
 
 def ratios(empty: Run, small: Run, large: Run) -> tuple[str, str]:

@@ -11,7 +11,7 @@ import ray
 from filelock import FileLock
 
 from shotgun_dist.annotator import Annotator
-from shotgun_dist.scoring.vector_files import _locate
+from shotgun_dist.scoring.vector_files import locate_vectors
 from shotgun_dist.settings import Settings
 
 
@@ -56,7 +56,7 @@ def ship(annotator: Annotator) -> Recipe:
     if settings.model:
         paths["model"] = Path(settings.model)
     if settings.vectors:
-        paths["vectors"] = _locate(settings.vectors)  # A gensim model is downloaded once, on the driver.
+        paths["vectors"] = locate_vectors(settings.vectors)  # A gensim model is downloaded once, on the driver.
     return Recipe(settings, {name: Parcel.pack(path.absolute()) for name, path in paths.items()})
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from shotgun_dist.ragged import Ragged
-from shotgun_dist.stored import load_columns, save_columns
+from shotgun_dist.stored import PACKAGED, load_columns, save_columns
 from shotgun_dist.text import characters as ch
 from shotgun_dist.text.tokenizer import tokenize
 from shotgun_dist.text.words import Tokens
@@ -72,7 +72,9 @@ class Pieces:
         return means / np.maximum(counts, 1).astype(np.float32)[:, None]
 
 
-load_pieces = cache(Pieces)
+@cache
+def packaged_pieces() -> Pieces:
+    return Pieces(PACKAGED / "context")
 
 
 @njit(cache=True, nogil=True)

@@ -26,7 +26,7 @@ def read_vectors(source: str, wanted: Container[str] | None = None) -> dict[str,
     """Vectors by lower-case word, from a file or a gensim model name. A word spelt in lower case beats the others."""
     import smart_open
 
-    path = _locate(source)
+    path = locate_vectors(source)
     try:
         with smart_open.open(path.absolute(), "rb") as file:
             return _collect(*_records(file), wanted)
@@ -34,7 +34,7 @@ def read_vectors(source: str, wanted: Container[str] | None = None) -> dict[str,
         raise ShotgunError(f"cannot read the vectors in {source}: {error}. {_REMEDY}") from None
 
 
-def _locate(source: str) -> Path:
+def locate_vectors(source: str) -> Path:
     path = Path(source).expanduser()
     if path.is_file():
         return path

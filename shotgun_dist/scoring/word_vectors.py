@@ -8,9 +8,8 @@ from functools import cache
 import numpy as np
 
 from shotgun_dist.lexicon import load_lexicon
-from shotgun_dist.scoring.pieces import load_pieces
+from shotgun_dist.scoring.pieces import packaged_pieces
 from shotgun_dist.scoring.vector_files import read_vectors
-from shotgun_dist.stored import PACKAGED
 
 SAMPLE_WORDS = 2000  # enough to estimate a mean or the principal axes
 _STEP = 8192
@@ -61,7 +60,7 @@ class GlossVectors:
         if source is None:
             self.digest = "packaged"
             centre = packaged_centre()
-            embed = load_pieces(PACKAGED / "context").embed
+            embed = packaged_pieces().embed
             self.table = LazyTable(len(words), len(centre), lambda ids: unit(embed(words.take(ids).tolist()) - centre))
             return
         spellings = words.tolist()
@@ -79,4 +78,4 @@ class GlossVectors:
 def packaged_centre() -> np.ndarray:
     """The encoder's input vectors share a large component, which would make all words look alike."""
     words = load_lexicon().gloss_words
-    return load_pieces(PACKAGED / "context").embed(words.take(evenly(np.arange(len(words)))).tolist()).mean(axis=0)
+    return packaged_pieces().embed(words.take(evenly(np.arange(len(words)))).tolist()).mean(axis=0)

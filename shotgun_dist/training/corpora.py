@@ -58,6 +58,12 @@ def _semcor_word(node: ElementTree.Element) -> GoldWord:
     return GoldWord(text, node.get("lemma"), None if pos is None else POS_NAMES[pos], tag=tag)
 
 
+def without_name_sense(word: GoldWord) -> GoldWord:
+    """SemCor files names under three lemmas that are not what the text says."""
+    filed = word.lemma in ("person", "group", "location") and word.text[:1].isupper() and word.tag in ("NNP", None)
+    return GoldWord(word.text, tag=word.tag) if filed else word
+
+
 def masc() -> list[GoldDocument]:
     """Tagged with parts of speech only. Its Wall Street Journal articles are left out: test sets draw on them."""
     corpus = nltk_corpus("masc_tagged")

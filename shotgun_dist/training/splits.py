@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from shotgun_dist.evaluation.gold import GoldDocument, GoldWord
+from shotgun_dist.evaluation.gold import GoldDocument
+from shotgun_dist.training.corpora import without_name_sense
 
 _HELD_OUT_EVERY = 20
 _SPARSE = 0.2
@@ -16,9 +17,8 @@ class Split(NamedTuple):
 
 
 def split_corpus(corpus: Sequence[GoldDocument]) -> Split:
-    """SemCor's names lose their senses: it files them under `person`, `group` and `location`."""
     corpus = [
-        GoldDocument(document.id, [list(map(_without_name_sense, words)) for words in document.sentences])
+        GoldDocument(document.id, [list(map(without_name_sense, words)) for words in document.sentences])
         for document in corpus
     ]
     dense, sparse = ([document for document in corpus if _is_dense(document) == wanted] for wanted in (True, False))
@@ -30,8 +30,3 @@ def split_corpus(corpus: Sequence[GoldDocument]) -> Split:
 
 def _is_dense(document: GoldDocument) -> bool:
     return sum(bool(word.keys) for word in document.words) > _SPARSE * len(document.words)
-
-
-def _without_name_sense(word: GoldWord) -> GoldWord:
-    filed = word.lemma in ("person", "group", "location") and word.text[:1].isupper() and word.tag in ("NNP", None)
-    return GoldWord(word.text, tag=word.tag) if filed else word

@@ -24,6 +24,14 @@ _BERT_NAMES = {
 
 def load_pretrained(name: str, folder: Path) -> Encoder:
     """An uncased BERT from the hub or a folder, projecting by the identity. Its word pieces are written to `folder`."""
+    try:
+        return _convert(name, folder)
+    except (OSError, ValueError, KeyError) as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise ShotgunError(f"cannot load the encoder {name}: {cause}. Check --encoder and the network.") from None
+
+
+def _convert(name: str, folder: Path) -> Encoder:
     config = json.loads(_fetch(name, "config.json").read_bytes())
     width = config["hidden_size"]
     if config["model_type"] != "bert" or width != config["num_attention_heads"] * HEAD_SIZE:

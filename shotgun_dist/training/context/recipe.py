@@ -78,6 +78,7 @@ class _Run:
     def __init__(self, recipe: Recipe, folder: Path, checkpoints: Path) -> None:
         self.recipe, self.folder, self.checkpoints = recipe, folder, checkpoints
         self.development: list[GoldDocument] = read_unified(*recipe.development) if recipe.development else []
+        self._pretrained = load_pretrained(recipe.encoder, folder)
         log.info("reading the corpora")
         corpus = read_unified(*recipe.corpus) if recipe.corpus else corpora.semcor()
         self._unlabelled = [] if recipe.corpus else corpora.masc()
@@ -85,7 +86,6 @@ class _Run:
         if not self.material.held_out and not self.development:
             raise ShotgunError("the corpus has too few documents to hold any out. Give --development data.")
         self._claim_checkpoints()
-        self._pretrained = load_pretrained(recipe.encoder, folder)
         self._pieces = Pieces(folder)
         sets = {"held out": self.material.held_out, "development": self.development}
         self._tests = {

@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from shotgun_dist.errors import ShotgunError
 from shotgun_dist.evaluation.gold import GoldDocument
 from shotgun_dist.scoring.ims.context import ENCODER_FILE
 from shotgun_dist.scoring.passages import cut_passages
 from shotgun_dist.scoring.pieces import Pieces
 from shotgun_dist.text.tagged import align
 from shotgun_dist.training.context.export import export_encoder
-from shotgun_dist.training.context.network import Encoder, Packed
+from shotgun_dist.training.context.network import Packed
 from shotgun_dist.training.context.pretrained import DEFAULT_ENCODER, load_pretrained
 
 _SAMPLE_SENTENCES = 500  # from which the int8 scales are taken
@@ -21,7 +20,7 @@ _SAMPLE_PASSAGES = 32  # at a time
 
 
 def save_encoder(folder: Path, name: str | None, corpus: Sequence[GoldDocument]) -> None:
-    encoder = _load(name or DEFAULT_ENCODER, folder)
+    encoder = load_pretrained(name or DEFAULT_ENCODER, folder)
     pieces = Pieces(folder)
     sentences = [sentence for document in corpus for sentence in document.sentences if sentence]
     tokens, _, _ = align([sentences[:: max(1, len(sentences) // _SAMPLE_SENTENCES)]])
@@ -32,11 +31,3 @@ def save_encoder(folder: Path, name: str | None, corpus: Sequence[GoldDocument])
         for (offsets, ids), _, spans in map(passages.take, np.array_split(rows, 1 + len(rows) // _SAMPLE_PASSAGES))
     )
     export_encoder(encoder.eval(), samples, folder / ENCODER_FILE)
-
-
-def _load(name: str, folder: Path) -> Encoder:
-    try:
-        return load_pretrained(name, folder)
-    except (OSError, ValueError, KeyError) as error:
-        cause = str(error).partition("\n")[0].rstrip(".")
-        raise ShotgunError(f"cannot load the encoder {name}: {cause}. Check --encoder and the network.") from None

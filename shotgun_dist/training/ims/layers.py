@@ -16,9 +16,8 @@ from shotgun_dist.scoring.ims.features import extract
 from shotgun_dist.training.ims.material import UNKNOWN, Batch
 from shotgun_dist.training.ims.svm import Instances, fit_all, join
 
-# The SVM's C, and the scale of the context vector beside binary features. Both were chosen on semeval2007.
-COST = 0.1
-CONTEXT_SCALE = {"none": 1.0, "embeddings": 1.0, "encoder": 4.0}
+# The SVM's C, and the scale of the context vector beside binary features, chosen on semeval2007 and held-out SemCor.
+_COST_AND_SCALE = {"none": (0.1, 1.0), "embeddings": (0.03, 2.0), "encoder": (0.1, 4.0)}
 _JOB_INSTANCES = 4000
 
 
@@ -40,7 +39,8 @@ def train_layers(
     instances, senses = _assign(batches, annotated, recipe)
     context = np.concatenate([batch.context[rows] for batch, rows in zip(batches, annotated, strict=True)])
     guesses = [first_senses(batch.choices) for batch in batches]
-    fit = partial(fit_all, cost=COST, context_scale=CONTEXT_SCALE[recipe.context])
+    cost, scale = _COST_AND_SCALE[recipe.context]
+    fit = partial(fit_all, cost=cost, context_scale=scale)
     for layers_left in reversed(range(1 if recipe.repeat else recipe.layers)):
         features = [
             extract(batch.contexts, guess, recipe.semantic, domains)

@@ -13,10 +13,9 @@ from shotgun_dist.ragged import Ragged, offsets_of
 from shotgun_dist.scoring.ims.context import Embed
 from shotgun_dist.scoring.ims.features import Contexts
 from shotgun_dist.text import Words, read_tagged, read_texts, running_text
-from shotgun_dist.training.corpora import sense_rows
+from shotgun_dist.training.corpora import sense_rows, without_name_sense
 
 UNKNOWN = -1
-_NAME_LEMMAS = ("person", "group", "location")  # SemCor files names under these, which are not what the text says.
 _PIECE_SENTENCES = 200
 
 
@@ -41,7 +40,10 @@ class Batch(NamedTuple):
 def prepare(documents: Sequence[GoldDocument], *, extra: bool = False) -> list[Batch]:
     """Batches without context vectors. No feature looks beyond a sentence, so long documents are split."""
     pieces = [
-        GoldDocument(name, [list(map(_as_read, words)) for words in sentences[at : at + _PIECE_SENTENCES]])
+        GoldDocument(
+            name,
+            [[_as_read(without_name_sense(word)) for word in words] for words in sentences[at : at + _PIECE_SENTENCES]],
+        )
         for name, sentences in documents
         for at in range(0, len(sentences), _PIECE_SENTENCES)
     ]
@@ -52,8 +54,6 @@ def prepare(documents: Sequence[GoldDocument], *, extra: bool = False) -> list[B
 def _as_read(word: GoldWord) -> GoldWord:
     """The lemma and part of speech of an annotated word are those of its first key that WordNet has."""
     keys = tuple(key for key in word.keys if key in sense_rows())
-    if word.lemma in _NAME_LEMMAS and word.text[:1].isupper() and word.lemma not in word.text.lower():
-        return GoldWord(word.text)
     if not keys:
         return word._replace(keys=()) if word.keys else word
     lexicon = load_lexicon()

@@ -1,6 +1,5 @@
 """Trains a model and writes its folder."""
 
-import hashlib
 import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,7 +22,7 @@ from shotgun_dist.scoring.ims.context import ENCODER_FILE, load_context
 from shotgun_dist.scoring.pieces import quantize_rows, save_pieces
 from shotgun_dist.scoring.vector_files import read_vectors
 from shotgun_dist.scoring.word_vectors import packaged_centre
-from shotgun_dist.stored import PACKAGED, load_columns, save_columns
+from shotgun_dist.stored import PACKAGED, digest_of, load_columns, save_columns
 from shotgun_dist.training.ims.layers import Recipe, train_layers
 from shotgun_dist.training.ims.material import UNKNOWN, prepare
 
@@ -96,9 +95,6 @@ def save_model(folder: Path, recipe: Recipe, domains: Ragged | None, layers: Ite
         layer.save(folder, number)
     if domains is not None:
         save_columns(folder / "domains.arrow", {"domains": pa.ListArray.from_arrays(*domains)})
-    digest = hashlib.sha256()
-    for path in sorted(folder.iterdir()):
-        if path.suffix in (".arrow", ".onnx"):
-            digest.update(path.read_bytes())
-    card = {"kind": "ims", "format_version": FORMAT_VERSION, **asdict(recipe), "digest": digest.hexdigest()}
+    digest = digest_of(path for path in sorted(folder.iterdir()) if path.suffix in (".arrow", ".onnx"))
+    card = {"kind": "ims", "format_version": FORMAT_VERSION, **asdict(recipe), "digest": digest}
     (folder / "model.json").write_text(json.dumps(card, indent=2) + "\n")
