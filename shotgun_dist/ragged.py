@@ -11,20 +11,20 @@ import pyarrow as pa
 def offsets_of(lengths: np.ndarray | Sequence[int]) -> np.ndarray:
     """Where each row starts, followed by the total."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
     return offsets
 
 
 def owners(offsets: np.ndarray) -> np.ndarray:
     """The row that each value belongs to."""
-    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    return np.arange(len(offsets) - 1).repeat(offsets[1:] - offsets[:-1])
 
 
 def ranges(starts: np.ndarray, stops: np.ndarray) -> "Ragged":
     """Row i counts from starts[i] up to stops[i]."""
     lengths = stops - starts
     offsets = offsets_of(lengths)
-    return Ragged(offsets, np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1]))
+    return Ragged(offsets, (starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1]))
 
 
 class Ragged(NamedTuple):
@@ -43,7 +43,7 @@ class Ragged(NamedTuple):
 
     @property
     def lengths(self) -> np.ndarray:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     def row(self, index: int) -> np.ndarray:
         return self.values[self.offsets[index] : self.offsets[index + 1]]

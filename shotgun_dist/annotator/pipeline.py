@@ -54,7 +54,7 @@ class Annotator:
         if hasattr(texts, "keys") and not hasattr(texts, "tolist"):  # Iterating would give the columns' names.
             raise UsageError(f"got a {type(texts).__name__}. Give its column of texts.")
         listed = [texts] if isinstance(texts, str) else [_as_text(text, at) for at, text in enumerate(texts)]
-        return _with_ids(self.annotate_documents(listed).annotations)
+        return _with_ids(pa.concat_tables(table for _, table in self._annotate_batches(listed)))
 
     def annotate_tagged(self, documents: Iterable[Iterable[Iterable[Sequence[str | None]]]]) -> pa.Table:
         """Annotate documents of sentences of (text, lemma, universal tag), keeping the lemmas and tags as given.
@@ -75,13 +75,13 @@ class Annotator:
 
     def annotate_documents(self, texts: Sequence[str]) -> Annotated:
         """The annotations, and each text's counts and status."""
-        annotations, documents = [], []
+        batches = [(table, document_table(words)) for words, table in self._annotate_batches(texts)]
+        return Annotated(*map(pa.concat_tables, zip(*batches, strict=True)))
+
+    def _annotate_batches(self, texts: Sequence[str]) -> Iterator[tuple[Words, pa.Table]]:
         for first, stop in _batches(texts):
             words = self.read(texts[first:stop])
-            table = annotation_table(words, *self.choose(words), self.settings.top_k)
-            annotations.append(table.set_column(0, "document", pa.array(table["document"].to_numpy() + first)))
-            documents.append(document_table(words))
-        return Annotated(pa.concat_tables(annotations), pa.concat_tables(documents))
+            yield words, annotation_table(words, *self.choose(words), self.settings.top_k, first)
 
     def choose(self, words: Words) -> tuple[Candidates, np.ndarray]:
         """The words' candidates, and which of them each word takes."""

@@ -1,5 +1,7 @@
 """Turns chosen senses into the output's columns."""
 
+from functools import cache
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,6 +17,7 @@ _NUMBERS = ("document", "sentence", "token", "start_char", "end_char")
 _STRINGS = ("text", "lemma", "pos", "sense_key", "synset", "synset_name", "ili", "supersense")
 
 
+@cache
 def annotation_schema(top_k: int | None) -> pa.Schema:
     return pa.schema(
         [(name, pa.int32()) for name in _NUMBERS]
@@ -24,12 +27,14 @@ def annotation_schema(top_k: int | None) -> pa.Schema:
     )
 
 
-def annotation_table(words: Words, candidates: Candidates, chosen: np.ndarray, top_k: int | None) -> pa.Table:
+def annotation_table(
+    words: Words, candidates: Candidates, chosen: np.ndarray, top_k: int | None, first_document: int = 0
+) -> pa.Table:
     lexicon, tokens = load_lexicon(), words.tokens
     document = owners(words.doc_offsets)
     first_sentence = np.searchsorted(tokens.sentence_offsets, tokens.doc_offsets)
     numbers = (
-        document,
+        first_document + document,
         owners(tokens.sentence_offsets)[words.first] - first_sentence[document],
         words.first - tokens.doc_offsets[document],
         tokens.start[words.first] - tokens.doc_chars[document],

@@ -36,13 +36,14 @@ def find_method(settings: Settings) -> type[Method]:
 
 def load_method(settings: Settings) -> Method:
     """Loaded once per process, and again if a file that the settings name has changed."""
-    files = [Path(settings.model, "model.json")] if settings.model else [Path(settings.vectors or "")]
+    name = f"{settings.model}/model.json" if settings.model else settings.vectors
+    changed = Path(name).stat().st_mtime_ns if name and Path(name).is_file() else None
     with _loading:
-        return _load(settings, *(file.stat().st_mtime_ns for file in files if file.is_file()))
+        return _load(settings, changed)
 
 
 @lru_cache(maxsize=4)
-def _load(settings: Settings, *_changed: int) -> Method:
+def _load(settings: Settings, _changed: int | None) -> Method:
     return find_method(settings)(settings)
 
 

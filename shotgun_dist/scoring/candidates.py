@@ -24,6 +24,8 @@ class Candidates(NamedTuple):
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
         """Join the evidence for consecutive runs of words."""
+        if len(parts) == 1:
+            return parts[0]
         return cls(
             offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
             np.concatenate([part.senses for part in parts]),
