@@ -19,7 +19,8 @@ def main() -> None:
     for label, (points, style) in groups.items():
         axis.scatter(*zip(*points.values(), strict=True), label=label, **style)
         for name, point in points.items():
-            axis.annotate(name, point, xytext=(7, -3), textcoords="offset points", fontsize=9)
+            offset = (-40, 9) if name == "shotgun1-lesk" else (7, -3)  # Its neighbour leaves no room on the right.
+            axis.annotate(name, point, xytext=offset, textcoords="offset points", fontsize=9)
     axis.set(xscale="log", xlabel="Words per CPU second, as a ratio to an NLTK pipeline", ylabel="F1 on ALL")
     axis.margins(x=0.16)
     axis.grid(alpha=0.3)
