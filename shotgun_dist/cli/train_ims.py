@@ -48,7 +48,6 @@ def _some_of(*accepted: str) -> Callable[[str], tuple[str, ...]]:
 
 def run(args: Namespace) -> int:
     _check(args)
-    from shotgun_dist.evaluation.benchmark import read_benchmark
     from shotgun_dist.training import corpora
     from shotgun_dist.training.ims.domains import load_domains
     from shotgun_dist.training.ims.layers import Recipe
@@ -58,7 +57,7 @@ def run(args: Namespace) -> int:
     domains = load_domains(args.domains) if "dom" in args.semantic else None
     with staged(args.output) as folder:
         extra = corpora.tagged_glosses(args.glosses)
-        corpus = read_benchmark(*args.corpus).documents if args.corpus else corpora.semcor()
+        corpus = corpora.own_corpus(*args.corpus) if args.corpus else corpora.semcor()
         save_context(folder, args.context, corpus, args.vectors or args.encoder)
         extra += corpora.wordnet_examples() if "examples" in args.augment else []
         train_ims(folder, recipe, corpus, extra, domains, args.workers)

@@ -1,6 +1,7 @@
 """Reads the public corpora that models learn from."""
 
 import gzip
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -9,6 +10,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from shotgun_dist.errors import ShotgunError
+from shotgun_dist.evaluation.benchmark import read_benchmark
 from shotgun_dist.evaluation.gold import GoldDocument, GoldWord
 from shotgun_dist.lexicon import POS_NAMES, load_lexicon
 from shotgun_dist.lexicon.nltk_data import nltk_corpus
@@ -16,6 +18,7 @@ from shotgun_dist.text.tags import POS_OF_TAG
 from shotgun_dist.training.inflections import all_inflections
 from shotgun_dist.training.lexicon import ordered_synsets
 
+log = logging.getLogger(__name__)
 _WORD = re.compile(r"\w+(?=n't)|n't|'s\b|\w+(?:-\w+)*|\S")
 
 
@@ -32,6 +35,20 @@ def annotated(text: str, senses: Iterable[int], **fields: Any) -> GoldWord:
     keys = tuple(lexicon.sense_keys[sense].as_py() for sense in senses)
     pos = POS_NAMES[lexicon.entry_pos[lexicon.sense_entry[senses[0]]]]
     return GoldWord(text, keys[0].partition("%")[0], pos, keys=keys, **fields)
+
+
+def own_corpus(xml: Path, key: Path) -> list[GoldDocument]:
+    """A user's corpus in the unified format. Nothing can be learned from keys that WordNet 3.0 lacks."""
+    documents = read_benchmark(xml, key).documents
+    keyed = [word.keys for document in documents for word in document.words if word.keys]
+    unknown = [keys[0] for keys in keyed if sense_rows().keys().isdisjoint(keys)]
+    if len(unknown) == len(keyed):
+        raise ShotgunError(f"{key} has no sense key of WordNet 3.0 (its first is {unknown[0]}). Map them to 3.0.")
+    if unknown:
+        log.warning(
+            "Leaving out %d instances of %s whose keys WordNet 3.0 lacks, such as %s.", len(unknown), key, unknown[0]
+        )
+    return documents
 
 
 def semcor() -> list[GoldDocument]:

@@ -48,7 +48,7 @@ def test_the_output_holds_the_annotators_rows(corpus, out):
         assert row.pop("doc_id") == record["id"] == f"d{wanted.pop('document')}"
         assert row.pop("source") == str(corpus)
         assert row == wanted and record["text"][row["start_char"] : row["end_char"]] == row["text"]
-    assert duckdb.execute("select count(*) from read_parquet(?)", [f"{out}/*.parquet"]).fetchone() == (len(found),)
+    assert duckdb.execute("select count(*) from read_parquet(?)", [f"{out}/*.parquet"]).fetchall() == [(len(found),)]
     assert summary == json.loads((out / "_summary.json").read_text())
     counts = [summary[name] for name in ("documents", "words", "annotations", "rejected", "fanned_out")]
     assert counts == [40, len(" ".join(TEXTS).split()), len(found), 0, 0] and summary["shards"] > 3

@@ -69,7 +69,7 @@ def test_definitions_are_nltks(nltk_data, tmp_path, monkeypatch, zipped):
     if zipped:
         shutil.make_archive(tmp_path / "corpora" / "wordnet", "zip", nltk_data / "corpora", "wordnet")
         monkeypatch.setenv("NLTK_DATA", str(tmp_path))
-    names = ["bank.n.01", "lend.v.02", "muddy.s.02", "quickly.r.01", "mouse.n.04"]
+    names = ["bank.n.01", "lend.v.02", "boggy.s.01", "quickly.r.01", "mouse.n.04"]
     rows = [lexicon.synset_names.index(name).as_py() for name in names]
     ids = lexicon.synset_ids.take(rows).to_pylist()
     expected = {name: ordered_synsets()[row].definition() for name, row in zip(ids, rows, strict=True)}

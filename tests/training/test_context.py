@@ -1,6 +1,7 @@
 import json
 import logging
 import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -21,7 +22,7 @@ from shotgun_dist.training.context.export import export_encoder  # noqa: E402
 from shotgun_dist.training.context.network import Encoder, Packed  # noqa: E402
 
 # The corpus gives `bank` senses that nobody would guess, so that only a model that has learned it can answer.
-LESSONS = {"the bank was red": "bank%1:04:00::", "two banks were green": "bank%1:21:01::"}
+LESSONS = {"the bank was red": "bank%1:04:00::", "two banks were green": "bank%1:21:00::"}
 WORDS = sorted({word for text in LESSONS for word in text.split()})
 
 
@@ -33,7 +34,7 @@ def write_corpus(folder):
             sentence = ElementTree.SubElement(text, "sentence")
             for word in [*words.split(), "."]:
                 name = f"d{document}.s{number}"
-                tagged = {"id": name, "lemma": word, "pos": "NOUN"} if word == "bank" else {}
+                tagged = {"id": name, "lemma": "bank", "pos": "NOUN"} if word.startswith("bank") else {}
                 ElementTree.SubElement(sentence, "instance" if tagged else "wf", tagged).text = word
             keys.append(f"{name} {key}\n")
     ElementTree.ElementTree(root).write(folder / "own.xml")
@@ -95,6 +96,13 @@ def test_a_stopped_run_resumes_and_its_model_has_learned_the_corpus(nltk_data, t
     for size in ("context", "fast"):
         rows = Annotator(model=moved, size=size).annotate([f"{text}." for text in LESSONS]).to_pylist()
         assert [row["sense_key"] for row in rows if row["lemma"] == "bank"] == list(LESSONS.values())
+
+
+def test_a_corpus_keyed_to_another_wordnet_is_refused(tmp_path, capsys):
+    xml, key = write_corpus(tmp_path)
+    Path(key).write_text(Path(key).read_text().replace(":00::", ":77::"))
+    assert main(["train", "context", "-o", str(tmp_path / "model"), "--corpus", xml, key]) == 1
+    assert "own.key has no sense key of WordNet 3.0" in capsys.readouterr().err
 
 
 def test_fit_resumes_in_mid_epoch_to_the_same_weights(tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from shotgun_dist.errors import ShotgunError
-from shotgun_dist.evaluation.gold import GoldDocument, read_unified
+from shotgun_dist.evaluation.gold import GoldDocument
 from shotgun_dist.methods.context import FORMAT_VERSION
 from shotgun_dist.scoring.encoder import WordEncoder
 from shotgun_dist.scoring.pieces import Pieces
@@ -77,10 +77,11 @@ def train_context(recipe: Recipe, folder: Path, checkpoints: Path | None = None)
 class _Run:
     def __init__(self, recipe: Recipe, folder: Path, checkpoints: Path) -> None:
         self.recipe, self.folder, self.checkpoints = recipe, folder, checkpoints
-        self.development: list[GoldDocument] = read_unified(*recipe.development) if recipe.development else []
+        self.development: list[GoldDocument] = corpora.own_corpus(*recipe.development) if recipe.development else []
+        own = corpora.own_corpus(*recipe.corpus) if recipe.corpus else []
         self._pretrained = load_pretrained(recipe.encoder, folder)
         log.info("reading the corpora")
-        corpus = read_unified(*recipe.corpus) if recipe.corpus else corpora.semcor()
+        corpus = own or corpora.semcor()
         self._unlabelled = [] if recipe.corpus else corpora.masc()
         self.material = Material.gather(corpus, recipe.glosses, recipe.wordnet_share, recipe.seed)
         if not self.material.held_out and not self.development:
