@@ -246,7 +246,7 @@ def test_wordnet_domains_are_mapped_from_version_2(tmp_path):
         ("--vectors mine.key", 2, "needs --context embeddings"),
         ("--semantic dom --domains .", 1, "does not hold WordNet Domains"),
         ("--context embeddings --vectors mine.key", 1, "cannot read the vectors"),
-        ("--corpus mine.xml unknown.key", 1, "no ambiguous word"),
+        ("--corpus mine.xml unknown.key", 1, "no sense key of WordNet 3.0"),
         ("-o .", 2, "holds other files"),
     ],
 )
