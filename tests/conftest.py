@@ -36,6 +36,11 @@ def nltk_data():
     return Path(os.environ["NLTK_DATA"])
 
 
+def own_port():
+    """By default all agents on a machine want one port, and a job can reach another cluster's."""
+    return {"dashboard_agent_listen_port": free_port()}
+
+
 @pytest.fixture(scope="module")
 def ray_cluster(tmp_path_factory):
     """A head without CPUs and two nodes with one each, joined by this process for the length of a module."""
@@ -52,9 +57,9 @@ def ray_cluster(tmp_path_factory):
         patch.setenv("RAY_idle_worker_killing_time_threshold_ms", "60000")
         cluster = Cluster()
         try:
-            cluster.add_node(num_cpus=0, include_dashboard=True, dashboard_port=free_port())
+            cluster.add_node(num_cpus=0, include_dashboard=True, dashboard_port=free_port(), **own_port())
             for _ in range(2):
-                cluster.add_node(num_cpus=1)
+                cluster.add_node(num_cpus=1, **own_port())
             ray.init(cluster.address, log_to_driver=False)
             yield cluster
         finally:

@@ -170,7 +170,7 @@ class _Job:
 
         recipe = shipping.ship(self.annotator) if address else shipping.Recipe(self.annotator.settings)
         assignment = tasks.Assignment(recipe, self.options, publisher, self.fan_out_words, workers)
-        return partial(scheduler.run_on_ray, assignment)
+        return partial(scheduler.run_on_ray, assignment, own_ray=not address)
 
     def _summary(self, job: str, counts: Mapping[str, Counter[str]]) -> dict[str, Any]:
         total: Counter[str] = Counter()

@@ -20,10 +20,16 @@ _SHARDS_PER_READER = 16
 _WAIT_SECONDS = 1  # How soon a cluster that has grown is noticed.
 
 
-def run_on_ray(assignment: Assignment, work: Sequence[Work], done: Collection[str]) -> Iterator[Finished]:
+def run_on_ray(
+    assignment: Assignment, work: Sequence[Work], done: Collection[str], *, own_ray: bool
+) -> Iterator[Finished]:
     scheduler = _Scheduler(assignment, work, done)
     try:
         yield from scheduler.run()
+    except (KeyboardInterrupt, GeneratorExit):
+        if own_ray:  # It ends with the job, and cancelling a task just as it finishes can crash Ray's driver.
+            scheduler.abandon()
+        raise
     finally:
         scheduler.cancel()
 
@@ -50,6 +56,9 @@ class _Scheduler:
                     yield finished
         if self._fault:
             raise self._fault
+
+    def abandon(self) -> None:
+        self._running, self._readers = {}, []
 
     def cancel(self) -> None:
         for task in (*self._running, *self._readers):
