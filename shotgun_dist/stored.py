@@ -37,9 +37,13 @@ def load_columns(path: Path) -> dict[str, Any]:
     except (OSError, pa.ArrowInvalid) as error:
         raise ShotgunError(f"cannot read {path}: {error}. Copy or train it again.") from error
     version = (batch.schema.metadata or {}).get(b"format_version", b"none").decode()
-    if version != str(FORMAT_VERSION):
-        raise ShotgunError(f"{path} has format version {version}, not {FORMAT_VERSION}. Upgrade shotgun-dist.")
+    require_version(path, version, str(FORMAT_VERSION))
     return {name: _view(column) for name, column in zip(batch.schema.names, batch.columns, strict=True)}
+
+
+def require_version(path: Path, found: object, known: object) -> None:
+    if found != known:
+        raise ShotgunError(f"{path} has format version {found}, not {known}. Upgrade shotgun-dist.")
 
 
 def digest_of(paths: Iterable[Path]) -> str:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shotgun_dist.errors import ShotgunError, UsageError
+from shotgun_dist.errors import UsageError
 from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.methods.base import SEARCH_OPTIONS, Method
 from shotgun_dist.ragged import Ragged
@@ -18,14 +18,14 @@ from shotgun_dist.scoring.relatedness import VectorRelatedness
 from shotgun_dist.scoring.sense_table import SenseTable
 from shotgun_dist.settings import SIZES, Settings
 from shotgun_dist.shotgun import Relatedness, Search
-from shotgun_dist.stored import PACKAGED, digest_of
+from shotgun_dist.stored import PACKAGED, digest_of, require_version
 from shotgun_dist.text import Words
 
 FORMAT_VERSION = 1
 SEARCH = Search(window=4, configurations=4, votes=3, keep_rule="best")
 _WORDS_PER_SECOND = {"context": 6_000, "fast": 30_000}
 _BLOCK_WORDS = 30_000  # encoded at once
-_MARGIN = 1.0  # Relatedness cannot make up for more evidence than this, so such senses skip the search.
+_MARGIN = 1.0  # nats; a sense further than this behind its word's best skips the search
 
 
 class Mix(NamedTuple):
@@ -64,10 +64,7 @@ class Context(Method):
         self._folder = Path(settings.model) if settings.model else PACKAGED / "context"
         self._size = (settings.size or SIZES[0]) if settings.model else settings.name
         card = json.loads((self._folder / "model.json").read_bytes())
-        if (version := card.get("format_version")) != FORMAT_VERSION:
-            raise ShotgunError(
-                f"{self._folder} has format version {version}, not {FORMAT_VERSION}. Upgrade shotgun-dist."
-            )
+        require_version(self._folder, card.get("format_version"), FORMAT_VERSION)
         self.mix = Mix(**card["sizes"][self._size])
         self.table = SenseTable.load(self._folder)
         self._encoder = WordEncoder(self._folder / f"{self._size}.onnx", Pieces(self._folder))

@@ -13,7 +13,7 @@ from shotgun_dist.scoring.ims.classifiers import Classifiers, best_senses, first
 from shotgun_dist.scoring.ims.context import CONTEXTS, load_context
 from shotgun_dist.scoring.ims.features import SEMANTIC, Contexts, extract
 from shotgun_dist.settings import Settings
-from shotgun_dist.stored import load_columns
+from shotgun_dist.stored import load_columns, require_version
 from shotgun_dist.text import Words
 
 FORMAT_VERSION = 1
@@ -66,8 +66,7 @@ class Ims(Method):
 
 def _read_card(path: Path) -> dict[str, Any]:
     card = json.loads(path.read_bytes())
-    if (version := card.get("format_version")) != FORMAT_VERSION:
-        raise ShotgunError(f"{path} has format version {version}, not {FORMAT_VERSION}. Upgrade shotgun-dist.")
+    require_version(path, card.get("format_version"), FORMAT_VERSION)
     semantic, layers = card.get("semantic"), card.get("layers")
     valid = {
         "context": card.get("context") in CONTEXTS,

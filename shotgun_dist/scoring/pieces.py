@@ -17,6 +17,8 @@ MOST_PIECES = 4  # per token: the rest of a rare word says little and costs as m
 _LONGEST_PIECE = 18
 _CONTINUES = 1  # the seed of the keys of pieces that continue a word
 _ALIASES = {"n't": "not", "ca": "can", "wo": "will", "--": "—", "''": '"'}
+_SPECIAL = ("[CLS]", "[SEP]", "[UNK]")
+REQUIRED_PIECES = (*_SPECIAL, *_ALIASES.values())  # of any vocabulary
 
 
 def quantize_rows(vectors: np.ndarray) -> dict[str, np.ndarray]:
@@ -44,7 +46,7 @@ class Pieces:
     def __init__(self, folder: Path) -> None:
         table = load_columns(folder / "pieces.arrow")
         self._keys, self._vectors, self._scales = table["key"], table["vector"], table["scale"]
-        special = np.array([ch.key_of(piece) for piece in ("[CLS]", "[SEP]", "[UNK]")], np.uint64)
+        special = np.array([ch.key_of(piece) for piece in _SPECIAL], np.uint64)
         self.opening, self.closing, self._unknown = np.searchsorted(self._keys, special).tolist()
 
     def split(self, tokens: Tokens, first: int = 0, stop: int | None = None) -> Ragged:
