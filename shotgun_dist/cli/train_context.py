@@ -24,10 +24,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         default="sentence-transformers/all-MiniLM-L6-v2",
         help="a hub name or folder (default: %(default)s)",
     )
+    add("--teacher", nargs="+", default=(), metavar="NAME", help="larger encoders to learn from; these want a GPU")
+    add("--text", type=Path, nargs="+", default=(), metavar="FILE", help="also distil on this plain text")
     add("--epochs", type=int, default=3, metavar="N", help="of fine-tuning (default: %(default)s)")
-    add(
-        "--distil-epochs", type=int, default=3, metavar="N", help="of training the small encoder (default: %(default)s)"
-    )
+    add("--distil-epochs", type=int, default=2, metavar="N", help="of distilling (default: %(default)s)")
     add("--wordnet-share", type=float, default=1.0, metavar="X", help="use only this share of WordNet's glosses")
     add("--seed", type=int, default=0, metavar="N")
     add("--checkpoints", type=Path, metavar="DIR", help="keep checkpoints here, also after the run")
@@ -44,6 +44,7 @@ def run(args: Namespace) -> int:
     logging.getLogger("shotgun_dist").setLevel(logging.INFO)  # Hours of silence would look like a hang.
     recipe = Recipe(
         encoder=args.encoder,
+        teachers=tuple(args.teacher),
         epochs=args.epochs,
         distil_epochs=args.distil_epochs,
         seed=args.seed,
@@ -51,6 +52,7 @@ def run(args: Namespace) -> int:
         corpus=tuple(args.corpus),
         development=tuple(args.development),
         glosses=tuple(args.glosses),
+        texts=tuple(args.text),
     )
     train_context(recipe, args.output, args.checkpoints)
     print(f"The model is ready. Use it with --model {args.output}")

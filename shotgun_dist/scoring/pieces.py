@@ -27,17 +27,19 @@ def quantize_rows(vectors: np.ndarray) -> dict[str, np.ndarray]:
     return {"vector": np.rint(vectors / scale[:, None]).astype(np.int8), "scale": scale.astype(np.float32)}
 
 
-def save_pieces(folder: Path, vocabulary: dict[str, int], vectors: np.ndarray) -> None:
-    """Store a WordPiece vocabulary, sorted by key."""
+def piece_rows(vocabulary: dict[str, int]) -> dict[int, int]:
+    """A WordPiece vocabulary, by the keys under which its pieces are stored, in their order."""
     rows = {
         ch.key_of(piece[2:], _CONTINUES) if piece.startswith("##") else ch.key_of(piece): row
         for piece, row in vocabulary.items()
         if not piece.startswith("[unused")
     }
     rows |= {ch.key_of(alias): vocabulary[piece] for alias, piece in _ALIASES.items()}
-    keys = sorted(rows)
-    columns = {"key": np.array(keys, np.uint64), **quantize_rows(vectors[[rows[key] for key in keys]])}
-    save_columns(folder / "pieces.arrow", columns)
+    return dict(sorted(rows.items()))
+
+
+def save_pieces(folder: Path, keys: Sequence[int], vectors: np.ndarray) -> None:
+    save_columns(folder / "pieces.arrow", {"key": np.array(keys, np.uint64), **quantize_rows(vectors)})
 
 
 class Pieces:

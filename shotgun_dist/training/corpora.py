@@ -37,6 +37,17 @@ def annotated(text: str, senses: Iterable[int], **fields: Any) -> GoldWord:
     return GoldWord(text, keys[0].partition("%")[0], pos, keys=keys, **fields)
 
 
+def senses_of(word: GoldWord) -> list[int]:
+    rows = sense_rows()
+    return [rows[key] for key in word.keys if key in rows]
+
+
+def is_ambiguous(sense: int) -> bool:
+    lexicon = load_lexicon()
+    entry = lexicon.sense_entry[sense]
+    return lexicon.entry_senses[entry + 1] - lexicon.entry_senses[entry] > 1
+
+
 def own_corpus(xml: Path, key: Path) -> list[GoldDocument]:
     """A user's corpus in the unified format. Nothing can be learned from keys that WordNet 3.0 lacks."""
     documents = read_benchmark(xml, key).documents
@@ -91,6 +102,19 @@ def masc() -> list[GoldDocument]:
         for name in corpus.fileids()
         if "wsj_" not in name
     ]
+
+
+def plain_text(path: Path) -> list[str]:
+    """Its paragraphs."""
+    try:
+        return [text for text in re.split(r"\n\s*\n", path.read_text("utf-8-sig")) if text.strip()]
+    except UnicodeDecodeError:
+        raise ShotgunError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def gloss_texts(synsets: Iterable[Any]) -> list[str]:
+    """The first lemmas and the definition of each of NLTK's synsets."""
+    return [f"{', '.join(synset.lemma_names()[:4]).replace('_', ' ')}: {synset.definition()}" for synset in synsets]
 
 
 def wordnet_examples(synsets: Iterable[tuple[int, Any]] | None = None) -> list[GoldDocument]:

@@ -19,7 +19,7 @@ torch = pytest.importorskip("torch", reason="training needs the `train` extra")
 
 from shotgun_dist.training.context import loop, recipe  # noqa: E402
 from shotgun_dist.training.context.export import export_encoder  # noqa: E402
-from shotgun_dist.training.context.network import Encoder, Packed  # noqa: E402
+from shotgun_dist.training.context.network import Encoder  # noqa: E402
 
 # The corpus gives `bank` senses that nobody would guess, so that only a model that has learned it can answer.
 LESSONS = {"the bank was red": "bank%1:04:00::", "two banks were green": "bank%1:21:00::"}
@@ -89,8 +89,8 @@ def test_a_stopped_run_resumes_and_its_model_has_learned_the_corpus(nltk_data, t
     caplog.clear()
     with caplog.at_level(logging.INFO):
         assert main(command) == 0
-    assert "fast, epoch 1" in caplog.text
-    assert "context, epoch" not in caplog.text
+    assert "students, epoch 1" in caplog.text
+    assert "teacher-1, epoch" not in caplog.text
     assert not (model / "checkpoints").exists()
     moved = shutil.move(model, tmp_path / "moved")
     for size in ("context", "fast"):
@@ -116,7 +116,7 @@ def test_fit_resumes_in_mid_epoch_to_the_same_weights(tmp_path, monkeypatch):
             return [lambda batch=batch: (model(batch) - 1 + 0 * next(budget)).square().sum() for batch in data[epoch]]
 
         loop.fit(
-            model, [torch.optim.AdamW(model.parameters(), 0.1)], loop.Schedule(2, 0, tmp_path / name), batches_of, str
+            model, [torch.optim.AdamW(model.parameters(), 0.1)], loop.Schedule(2, 4, 0, tmp_path / name), batches_of, str
         )
         return model.weight
 
@@ -127,14 +127,15 @@ def test_fit_resumes_in_mid_epoch_to_the_same_weights(tmp_path, monkeypatch):
 
 def test_the_exported_graph_computes_what_the_network_does(tmp_path):
     torch.manual_seed(0)
-    pieces, encoder = Pieces(PACKAGED / "context"), Encoder(384, [(64, 96), (96, 64)], 16, 48)
+    pieces = Pieces(PACKAGED / "context")
+    encoder = Encoder(torch.from_numpy(pieces.vectors(np.s_[:])), 16, 32, [(64, 96), (96, 64)], 48)
     torch.nn.init.normal_(encoder.positions, std=0.05)
     words = read_texts(
         ["Banks lend money.", "Unbelievably, the grand jury gave up. " * 12, "Rates fell. Exports rose."]
     )
     passages = cut_passages(words.tokens, words.first, words.stop, pieces)
     ids, _, spans = passages.take(np.arange(len(passages.word_offsets) - 1))
-    inputs = Packed.of(pieces.vectors(ids.values), ids.offsets), torch.from_numpy(spans)
+    inputs = ids, spans
     export_encoder(encoder, [inputs], tmp_path / "graph.onnx")
     exported = WordEncoder(tmp_path / "graph.onnx", pieces).encode(words.tokens, words.first, words.stop)
     expected = encoder(*inputs).detach().numpy()

@@ -18,7 +18,7 @@ from shotgun_dist.shotgun import Problem, choose, search_windows
 from shotgun_dist.text.reader import load_reader
 from shotgun_dist.text.tagged import align
 from shotgun_dist.training.context.lessons import counts_elsewhere, is_among
-from shotgun_dist.training.context.material import senses_of
+from shotgun_dist.training.corpora import senses_of
 
 _RELATEDNESS = (0.05, 0.1, 0.2, 0.4, 0.8)
 _SHRINKAGE = 0.1  # keeps a weight finite when a small set never contradicts it

@@ -14,7 +14,8 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from shotgun_dist.training.context.network import EPSILON, HEAD_SIZE, Encoder, Layer, Packed
+from shotgun_dist.ragged import Ragged
+from shotgun_dist.training.context.network import EPSILON, Encoder, Layer
 
 _MICROSOFT = "com.microsoft"
 _WEIGHT_LEVELS = 63  # With 127, the sums of AVX2's byte multiplication would saturate.
@@ -34,7 +35,7 @@ class _Inputs:
 
 
 @torch.inference_mode()
-def export_encoder(encoder: Encoder, samples: Iterable[tuple[Packed, Tensor]], path: Path) -> None:
+def export_encoder(encoder: Encoder, samples: Iterable[tuple[Ragged, np.ndarray]], path: Path) -> None:
     """The graph takes passages of one length, and its words' spans; it gives a vector per word."""
     seen = {module: _Inputs(module.in_features) for module in encoder.modules() if isinstance(module, nn.Linear)}
     hooks = [module.register_forward_pre_hook(inputs.add) for module, inputs in seen.items()]
@@ -90,7 +91,7 @@ class _Graph:
         return self.add("ReduceMean", ends, axes=[0], keepdims=0)
 
     def attend(self, layer: Layer, states: str) -> str:
-        heads = layer.mix.in_features // HEAD_SIZE
+        heads = layer.mix.in_features // layer.head_size
         return self.add("MultiHeadAttention", *self._products(layer.qkv, states, 3), num_heads=heads, domain=_MICROSOFT)
 
     def linear(self, linear: nn.Linear, inputs: str) -> str:

@@ -1,4 +1,4 @@
-"""Annotated text as arrays: passages, and for each word the senses to choose from."""
+"""Text as arrays: passages, and for each word the senses to choose from."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,14 +10,17 @@ import numpy as np
 from shotgun_dist.evaluation.gold import GoldDocument
 from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.ragged import Ragged, owners
+from shotgun_dist.scoring.evidence import all_senses
 from shotgun_dist.scoring.passages import PASSAGE_TOKENS, Passages, cut_passages
 from shotgun_dist.scoring.pieces import Pieces
 from shotgun_dist.scoring.prior import log_prior
+from shotgun_dist.text import read_texts
 from shotgun_dist.text.tagged import align
-from shotgun_dist.training.context.material import is_ambiguous, senses_of
+from shotgun_dist.training.corpora import is_ambiguous, senses_of
 from shotgun_dist.training.inflections import all_inflections
 
 _COMMON = 100  # Beyond this count, each further instance of a sense weighs less.
+_WEAK_PRIOR = 0.5  # leaves rare senses enough chance to be learned from a teacher
 
 
 class Lessons(NamedTuple):
@@ -70,6 +73,19 @@ def make_lessons(
     return Lessons(
         cut_passages(tokens, first[kept], stop[kept], pieces, length), Ragged(offsets, senses), prior, right, weight
     )
+
+
+def unlabelled_lessons(texts: Sequence[str], counts: np.ndarray, pieces: Pieces, *, length: int) -> Lessons:
+    """Every doubtful word that the text stage finds."""
+    words = read_texts(texts)
+    senses, _ = all_senses(words, 0, len(words))
+    doubtful = np.flatnonzero(senses.lengths > 1)
+    senses = senses.take(doubtful)
+    counts = counts[senses.values]
+    prior = _WEAK_PRIOR * log_prior(counts, load_lexicon().sense_rank(senses.values))
+    passages = cut_passages(words.tokens, words.first[doubtful], words.stop[doubtful], pieces, length)
+    weight = np.where(np.maximum.reduceat(counts, senses.offsets[:-1]) > 1000, 0.3, 1).astype(np.float32)
+    return Lessons(passages, senses, prior, np.zeros(len(prior), np.bool_), weight)
 
 
 def is_among(senses: Ragged, answers: Ragged) -> np.ndarray:

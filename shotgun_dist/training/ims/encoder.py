@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from shotgun_dist.evaluation.gold import GoldDocument
 from shotgun_dist.scoring.ims.context import ENCODER_FILE
@@ -12,7 +11,6 @@ from shotgun_dist.scoring.passages import cut_passages
 from shotgun_dist.scoring.pieces import Pieces
 from shotgun_dist.text.tagged import align
 from shotgun_dist.training.context.export import export_encoder
-from shotgun_dist.training.context.network import Packed
 from shotgun_dist.training.context.pretrained import DEFAULT_ENCODER, load_pretrained
 
 _SAMPLE_SENTENCES = 500  # from which the int8 scales are taken
@@ -20,14 +18,12 @@ _SAMPLE_PASSAGES = 32  # at a time
 
 
 def save_encoder(folder: Path, name: str | None, corpus: Sequence[GoldDocument]) -> None:
-    encoder = load_pretrained(name or DEFAULT_ENCODER, folder)
+    pretrained = load_pretrained(name or DEFAULT_ENCODER)
+    pretrained.save_pieces(folder)
     pieces = Pieces(folder)
     sentences = [sentence for document in corpus for sentence in document.sentences if sentence]
     tokens, _, _ = align([sentences[:: max(1, len(sentences) // _SAMPLE_SENTENCES)]])
     passages = cut_passages(tokens, np.arange(len(tokens)), np.arange(len(tokens)) + 1, pieces)
     rows = np.arange(len(passages.pieces.lengths))
-    samples = (
-        (Packed.of(pieces.vectors(ids), offsets), torch.from_numpy(spans))
-        for (offsets, ids), _, spans in map(passages.take, np.array_split(rows, 1 + len(rows) // _SAMPLE_PASSAGES))
-    )
-    export_encoder(encoder.eval(), samples, folder / ENCODER_FILE)
+    batches = map(passages.take, np.array_split(rows, 1 + len(rows) // _SAMPLE_PASSAGES))
+    export_encoder(pretrained.encoder, ((ids, spans) for ids, _, spans in batches), folder / ENCODER_FILE)

@@ -19,7 +19,7 @@ from shotgun_dist.methods.ims import FORMAT_VERSION
 from shotgun_dist.ragged import Ragged
 from shotgun_dist.scoring.ims.classifiers import Classifiers
 from shotgun_dist.scoring.ims.context import ENCODER_FILE, load_context
-from shotgun_dist.scoring.pieces import REQUIRED_PIECES, quantize_rows, save_pieces
+from shotgun_dist.scoring.pieces import REQUIRED_PIECES, piece_rows, save_pieces
 from shotgun_dist.scoring.vector_files import read_vectors
 from shotgun_dist.scoring.word_vectors import packaged_centre
 from shotgun_dist.stored import PACKAGED, digest_of, load_columns, save_columns
@@ -79,14 +79,15 @@ def save_context(folder: Path, kind: str, corpus: Sequence[GoldDocument], source
     elif kind == "embeddings":
         table = load_columns(PACKAGED / "context" / "pieces.arrow")
         centred = table["vector"] * table["scale"][:, None] - packaged_centre()
-        save_columns(folder / "pieces.arrow", {"key": table["key"], **quantize_rows(centred)})
+        save_pieces(folder, table["key"], centred)
 
 
 def _save_word_vectors(folder: Path, vectors: dict[str, np.ndarray]) -> None:
     """Whole words as word pieces. The pieces that every table needs get a zero vector if the user has none."""
     rows = {word: row for row, word in enumerate(vectors) if not word.startswith("##")}
     needed = dict.fromkeys(REQUIRED_PIECES, len(vectors))
-    save_pieces(folder, needed | rows, np.pad(np.stack(list(vectors.values())), ((0, 1), (0, 0))))
+    stored, matrix = piece_rows(needed | rows), np.pad(np.stack(list(vectors.values())), ((0, 1), (0, 0)))
+    save_pieces(folder, list(stored), matrix[list(stored.values())])
 
 
 def save_model(folder: Path, recipe: Recipe, domains: Ragged | None, layers: Iterable[Classifiers]) -> None:
