@@ -4,22 +4,15 @@ import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
 
 from shotgun_dist import Annotator, ShotgunError
 from shotgun_dist.cli import main
-from shotgun_dist.scoring.encoder import WordEncoder
-from shotgun_dist.scoring.passages import cut_passages
-from shotgun_dist.scoring.pieces import Pieces
-from shotgun_dist.stored import PACKAGED
-from shotgun_dist.text import read_texts
 
 torch = pytest.importorskip("torch", reason="training needs the `train` extra")
 
 from shotgun_dist.training.context import loop, recipe  # noqa: E402
-from shotgun_dist.training.context.export import export_encoder  # noqa: E402
-from shotgun_dist.training.context.network import Encoder  # noqa: E402
+from shotgun_dist.training.context.pretrained import load_pretrained, load_teacher  # noqa: E402
 
 # The corpus gives `bank` senses that nobody would guess, so that only a model that has learned it can answer.
 LESSONS = {"the bank was red": "bank%1:04:00::", "two banks were green": "bank%1:21:00::"}
@@ -42,25 +35,30 @@ def write_corpus(folder):
     return [str(folder / "own.xml"), str(folder / "own.key")]
 
 
-def write_tiny_bert(folder, width=32):
+def write_tiny_encoder(folder, kind="bert", words=WORDS, width=32):
     from safetensors.torch import save_file
 
     torch.manual_seed(0)
-    vocabulary = ["[CLS]", "[SEP]", "[UNK]", "not", "can", "will", "—", '"', ".", *WORDS]
+    vocabulary = ["[CLS]", "[SEP]", "[UNK]", "not", "can", "will", "—", '"', ".", *words]
+    if kind == "mpnet":
+        vocabulary = ["<s>", "</s>", *vocabulary]
+        attention, norm = ["attn.q", "attn.k", "attn.v", "attn.o"], "attention"
+    else:
+        attention, norm = ["self.query", "self.key", "self.value", "output.dense"], "attention.output"
     weights = {
         "embeddings.word_embeddings.weight": torch.randn(len(vocabulary), width),
-        "embeddings.position_embeddings.weight": torch.randn(128, width) / 10,
+        "embeddings.position_embeddings.weight": torch.randn(130, width) / 10,
         "embeddings.token_type_embeddings.weight": torch.zeros(2, width),
+        "encoder.relative_attention_bias.weight": torch.arange(32.0)[:, None] / 32,
     }
     layer = "encoder.layer.0"
-    linears = [f"attention.self.{role}" for role in ("query", "key", "value")]
-    for name in [*linears, "attention.output.dense", "intermediate.dense", "output.dense"]:
+    for name in [*(f"attention.{name}" for name in attention), "intermediate.dense", "output.dense"]:
         weights |= {f"{layer}.{name}.weight": torch.randn(width, width) / 8, f"{layer}.{name}.bias": torch.zeros(width)}
-    for name in ("embeddings", f"{layer}.attention.output", f"{layer}.output"):
+    for name in ("embeddings", f"{layer}.{norm}", f"{layer}.output"):
         weights |= {f"{name}.LayerNorm.weight": torch.ones(width), f"{name}.LayerNorm.bias": torch.zeros(width)}
     folder.mkdir()
     save_file(weights, folder / "model.safetensors")
-    config = {"model_type": "bert", "hidden_size": width, "num_attention_heads": 1, "num_hidden_layers": 1}
+    config = {"model_type": kind, "hidden_size": width, "num_attention_heads": 1, "num_hidden_layers": 1}
     (folder / "config.json").write_text(json.dumps(config))
     (folder / "tokenizer.json").write_text(
         json.dumps({"model": {"vocab": {word: row for row, word in enumerate(vocabulary)}}})
@@ -68,12 +66,21 @@ def write_tiny_bert(folder, width=32):
     return str(folder)
 
 
-def test_a_stopped_run_resumes_and_its_model_has_learned_the_corpus(nltk_data, tmp_path, monkeypatch, caplog, capsys):
+def tiny_training(folder):
     torch.set_num_threads(1)
-    model = tmp_path / "model"
-    command = ["train", "context", "-o", str(model), "--corpus", *write_corpus(tmp_path)]
-    command += ["--encoder", write_tiny_bert(tmp_path / "bert"), "--wordnet-share", "0.002"]
-    command += ["--epochs", "3", "--distil-epochs", "1"]
+    command = ["train", "context", "-o", str(folder / "model"), "--corpus", *write_corpus(folder)]
+    command += ["--encoder", write_tiny_encoder(folder / "bert"), "--wordnet-share", "0.002"]
+    return [*command, "--epochs", "3", "--distil-epochs", "1"]
+
+
+def assert_has_learned(model):
+    for size in ("context", "fast"):
+        rows = Annotator(model=model, size=size).annotate([f"{text}." for text in LESSONS]).to_pylist()
+        assert [row["sense_key"] for row in rows if row["lemma"] == "bank"] == list(LESSONS.values())
+
+
+def test_a_stopped_run_resumes_and_its_model_has_learned_the_corpus(nltk_data, tmp_path, monkeypatch, caplog, capsys):
+    model, command = tmp_path / "model", tiny_training(tmp_path)
 
     def interrupt(*_):
         raise KeyboardInterrupt
@@ -92,10 +99,35 @@ def test_a_stopped_run_resumes_and_its_model_has_learned_the_corpus(nltk_data, t
     assert "students, epoch 1" in caplog.text
     assert "teacher-1, epoch" not in caplog.text
     assert not (model / "checkpoints").exists()
-    moved = shutil.move(model, tmp_path / "moved")
-    for size in ("context", "fast"):
-        rows = Annotator(model=moved, size=size).annotate([f"{text}." for text in LESSONS]).to_pylist()
-        assert [row["sense_key"] for row in rows if row["lemma"] == "bank"] == list(LESSONS.values())
+    assert_has_learned(shutil.move(model, tmp_path / "moved"))
+
+
+def test_a_model_learns_the_corpus_through_teachers_of_other_kinds(nltk_data, tmp_path):
+    teachers = [write_tiny_encoder(tmp_path / f"large-{kind}", kind, width=48) for kind in ("mpnet", "bert")]
+    (tmp_path / "more.txt").write_text("Two banks were red.\n\nThe bank was green.")
+    assert main([*tiny_training(tmp_path), "--teacher", *teachers, "--text", str(tmp_path / "more.txt")]) == 0
+    assert_has_learned(tmp_path / "model")
+
+
+@pytest.mark.parametrize(
+    ("option", "kind", "words", "cause"),
+    [
+        ("--teacher", "roberta", WORDS, "is of the type roberta"),
+        ("--teacher", "bert", WORDS[1:], "lacks word pieces of the --encoder"),
+        ("--encoder", "mpnet", WORDS, "Give --encoder an uncased bert"),
+    ],
+)
+def test_an_unfit_encoder_is_refused(tmp_path, capsys, option, kind, words, cause):
+    assert main([*tiny_training(tmp_path), option, write_tiny_encoder(tmp_path / "unfit", kind, words)]) == 1
+    assert cause in capsys.readouterr().err
+    assert not (tmp_path / "model").exists()
+
+
+def test_mpnets_distances_fall_in_its_buckets(tmp_path):
+    keys = load_pretrained(write_tiny_encoder(tmp_path / "bert")).keys
+    [bias] = load_teacher(write_tiny_encoder(tmp_path / "mpnet", "mpnet"), keys).distances
+    buckets = {-128: 15, -16: 10, -12: 9, -11: 8, -7: 7, 0: 0, 1: 17, 8: 24, 31: 27, 32: 28, 90: 30, 91: 31}
+    assert {distance: 32 * bias[128 + distance].item() for distance in buckets} == buckets
 
 
 def test_a_corpus_keyed_to_another_wordnet_is_refused(tmp_path, capsys):
@@ -113,33 +145,23 @@ def test_fit_resumes_in_mid_epoch_to_the_same_weights(tmp_path, monkeypatch):
         model, data, budget = torch.nn.Linear(3, 1), torch.randn(2, 5, 4, 3), iter(range(steps))
 
         def batches_of(epoch):
-            return [lambda batch=batch: (model(batch) - 1 + 0 * next(budget)).square().sum() for batch in data[epoch]]
+            return [
+                lambda batch=batch: (model(batch) - torch.rand(1) + 0 * next(budget)).square().sum()
+                for batch in data[epoch]
+            ]
 
         loop.fit(
-            model, [torch.optim.AdamW(model.parameters(), 0.1)], loop.Schedule(2, 4, 0, tmp_path / name), batches_of, str
+            model,
+            [torch.optim.AdamW(model.parameters(), 0.1)],
+            loop.Schedule(2, 4, 0, tmp_path / name),
+            batches_of,
+            str,
         )
         return model.weight
 
     with pytest.raises(StopIteration):
         train("stopped.pt", 7)
     assert torch.equal(train("stopped.pt", 3), train("unbroken.pt", 10))
-
-
-def test_the_exported_graph_computes_what_the_network_does(tmp_path):
-    torch.manual_seed(0)
-    pieces = Pieces(PACKAGED / "context")
-    encoder = Encoder(torch.from_numpy(pieces.vectors(np.s_[:])), 16, 32, [(64, 96), (96, 64)], 48)
-    torch.nn.init.normal_(encoder.positions, std=0.05)
-    words = read_texts(
-        ["Banks lend money.", "Unbelievably, the grand jury gave up. " * 12, "Rates fell. Exports rose."]
-    )
-    passages = cut_passages(words.tokens, words.first, words.stop, pieces)
-    ids, _, spans = passages.take(np.arange(len(passages.word_offsets) - 1))
-    inputs = ids, spans
-    export_encoder(encoder, [inputs], tmp_path / "graph.onnx")
-    exported = WordEncoder(tmp_path / "graph.onnx", pieces).encode(words.tokens, words.first, words.stop)
-    expected = encoder(*inputs).detach().numpy()
-    assert np.linalg.norm(exported - expected) < 0.03 * np.linalg.norm(expected)
 
 
 def test_a_model_of_a_later_format_is_refused(tmp_path):

@@ -1,7 +1,12 @@
+import random
+
 import pytest
 
+from shotgun_dist import ShotgunError
+from shotgun_dist.evaluation.gold import GoldWord
 from shotgun_dist.lexicon import ADJ, NOUN, VERB
 from shotgun_dist.training import corpora
+from shotgun_dist.training.context.swaps import swap_annotated, swap_plain
 from shotgun_dist.training.inflections import inflect
 from shotgun_dist.training.splits import split_corpus
 
@@ -32,3 +37,29 @@ def test_tagged_glosses(wsd_data):
     glosses = {gloss.id: gloss for gloss in corpora.tagged_glosses([wsd_data / "wngt-partial" / "verb.xml.gz"])}
     keys = {word.text: word.keys for word in glosses["00002325-v"].words}
     assert (keys["taking up"], keys["the"]) == (("take_up%2:35:04::",), ())
+
+
+@pytest.mark.parametrize("data", [b"One\ntwo.\n\nThree.\n", b"\xef\xbb\xbfOne\r\ntwo.\r\n \r\n\r\nThree."])
+def test_plain_text_is_read_as_paragraphs(tmp_path, data):
+    (tmp_path / "text").write_bytes(data)
+    assert [text.strip() for text in corpora.plain_text(tmp_path / "text")] == ["One\ntwo.", "Three."]
+
+
+def test_plain_text_in_another_encoding_is_refused(tmp_path):
+    (tmp_path / "text").write_text("Café", "utf-16")
+    with pytest.raises(ShotgunError, match="is not UTF-8"):
+        corpora.plain_text(tmp_path / "text")
+
+
+def test_swaps_keep_the_ending_the_article_and_the_rest_of_the_text(nltk_data):
+    swapped = swap_plain(["😀 It is a mistake.", "", "Who purchased it?"] * 40, 1, random.Random(0))
+    assert {"😀 It is an error.", "😀 It is a fault.", "", "Who bought it?"} <= set(swapped)
+    assert all(text.startswith("😀 It is a") for text in swapped[::3])
+    assert all(text.startswith("Who ") and text.endswith(" it?") for text in swapped[2::3])
+
+
+def test_a_swapped_word_is_annotated_with_its_own_sense(nltk_data):
+    sentence = [GoldWord("a"), GoldWord("mistake", keys=("mistake%1:04:00::",))]
+    rng = random.Random(0)
+    swapped = [swap_annotated(sentence, 1, rng) for _ in range(40)]
+    assert ("an", "error", ("error%1:04:02::",)) in {(first.text, word.text, word.keys) for first, word in swapped}
