@@ -23,7 +23,7 @@ from shotgun_dist.text import Words
 
 FORMAT_VERSION = 1
 SEARCH = Search(window=4, configurations=4, votes=3, keep_rule="best")
-_WORDS_PER_SECOND = {"context": 6_000, "fast": 30_000}
+_WORDS_PER_SECOND = {"context": 11_000, "fast": 30_000}
 _BLOCK_WORDS = 30_000  # encoded at once
 _MARGIN = 1.0  # nats; a sense further than this behind its word's best skips the search
 

@@ -19,12 +19,10 @@ from shotgun_dist.training.context.senses import main_axes
 
 # Each layer's attention heads and inner units. Most of the last layer sees only the words, so it can be wider.
 SHAPES = {"context": (*[(6, 512)] * 5, (6, 1024)), "fast": ((4, 384), (6, 768))}
-_RATES = {"context": 4e-4, "fast": 1e-3}
-_PIECE_RATE = 2e-4
-_SENSE_RATE = 1e-4
-_GAIN_RATE = 2e-3
-_IMITATION = 1.0  # the weight of matching the teachers' vectors, beside matching their choices
-_TEMPERATURE = 1.5
+_RATES = {"context": 1.6e-3, "fast": 2.5e-3, "pieces": 7e-4, "senses": 2e-4, "gains": 2e-3}
+_RATED_BATCH = 32_768  # With other batches, the rates go with the cube root of their size.
+_DROPOUT = 0.05
+_TEMPERATURE = 2.0
 _SAMPLE_PIECES = 40_000  # by which to prune
 
 
@@ -56,21 +54,29 @@ class Students(nn.Module):
         for encoder in self.encoders.values():
             encoder.pieces = self.pieces
             for layer in encoder.layers:
-                layer.dropout.p = 0
+                layer.dropout.p = _DROPOUT
             with torch.no_grad():  # At the length of a state, so that the same learning rate suits it.
                 encoder.project = fitted(encoder.states(encoder.pack(passages), spans), 16 * taught)
 
     def vectors(self, synsets: np.ndarray) -> Tensor:
         return functional.normalize(self.senses(tensor(synsets)))
 
+    def parts(self) -> dict[str, list[nn.Parameter]]:
+        shared = {"pieces": [self.pieces.weight], "senses": [self.senses.weight], "gains": [self.gains]}
+        return shared | {
+            size: [weight for weight in encoder.parameters() if weight is not self.pieces.weight]
+            for size, encoder in self.encoders.items()
+        }
+
     def loss(self, quiz: Quiz, panel: Panel) -> Tensor:
+        """How far each size is from the panel, in the chances that it gives and in its vectors."""
         taught, candidates = panel.answers(quiz), self.vectors(quiz.synsets)
         chances = (quiz.scores(taught, panel.senses[tensor(quiz.synsets)]) / _TEMPERATURE).softmax(1)
         taught, losses = functional.normalize(taught), torch.zeros_like(quiz.weight)
         for encoder, gain in zip(self.encoders.values(), self.gains, strict=True):
             words = quiz.answers(encoder)
             choices = -(chances * (quiz.scores(gain * words, candidates) / _TEMPERATURE).log_softmax(1)).sum(1)
-            losses = losses + _TEMPERATURE**2 * choices + _IMITATION * (words - taught).square().sum(1) / self._spread
+            losses = losses + _TEMPERATURE**2 * choices + (words - taught).square().sum(1) / self._spread
         return losses @ quiz.weight
 
 
@@ -80,20 +86,10 @@ def distil(
     """The students are cut from `source`."""
     first = lessons_of(0)
     students = Students(source, panel, Quiz(first, first.batches(_SAMPLE_PIECES, np.random.default_rng(0))[0]))
+    pace = (schedule.batch / _RATED_BATCH) ** (1 / 3)
     groups = [
-        {
-            "params": [weight for weight in encoder.parameters() if weight is not students.pieces.weight],
-            "lr": _RATES[size],
-        }
-        for size, encoder in students.encoders.items()
-    ]
-    groups += [
-        {"params": [weight], "lr": rate, "weight_decay": 0}
-        for weight, rate in (
-            (students.pieces.weight, _PIECE_RATE),
-            (students.senses.weight, _SENSE_RATE),
-            (students.gains, _GAIN_RATE),
-        )
+        {"params": weights, "lr": pace * _RATES[part], "weight_decay": 0.01 * (part in SHAPES)}
+        for part, weights in students.parts().items()
     ]
 
     def loss(lessons: Lessons, rows: np.ndarray) -> Tensor:

@@ -37,7 +37,7 @@ from shotgun_dist.training.lexicon import ordered_synsets
 log = logging.getLogger(__name__)
 _SCALE_BATCHES = 30  # of sample text, from which the int8 scales are taken
 _SCALE_PIECES = 1024
-_BATCHES = {"cpu": (1024, 1024), "cuda": (4096, 16_384)}  # word pieces a step, of a teacher and of the students
+_BATCHES = {"cpu": (1024, 1024), "cuda": (4096, 32_768)}  # word pieces a step, of a teacher and of the students
 
 
 @dataclass(frozen=True, kw_only=True)
