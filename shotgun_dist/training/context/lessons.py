@@ -44,8 +44,12 @@ def make_lessons(
     *,
     length: int = PASSAGE_TOKENS,
     all_readings: bool = True,
+    counted: bool = True,
 ) -> Lessons:
-    """With `all_readings`, a word's rivals include the senses of other lemmas and parts of speech spelled like it."""
+    """With `all_readings`, a word's rivals include the senses of other lemmas and parts of speech spelled like it.
+
+    `counted` says whether the counts include these documents.
+    """
     lexicon = load_lexicon()
     tokens, first, stop = align([document.sentences for document in documents])
     words = [(doc, word) for doc, document in enumerate(documents) for word in document.words]
@@ -67,7 +71,7 @@ def make_lessons(
     docs = np.array([words[at][0] for at in kept])
     natural = np.array([words[at][1].natural for at in kept])
     answer = answers.values[answers.offsets[:-1]]
-    elsewhere = counts_elsewhere(counts, docs[word_of], senses, docs, answer)
+    elsewhere = counts_elsewhere(counts, docs[word_of], senses, docs, answer) if counted else counts[senses]
     prior = log_prior(elsewhere * _weight(elsewhere), lexicon.sense_rank(senses)) * natural[word_of]
     weight = np.where(natural, _weight(counts[answer]), 1).astype(np.float32)
     return Lessons(

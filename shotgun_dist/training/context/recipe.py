@@ -95,7 +95,9 @@ class _Run:
         self._pieces = Pieces(folder)
         sets = {"held out": self.material.held_out, "development": self.development}
         self._tests = {
-            name: make_lessons(documents, self.material.counts, self._pieces, all_readings=False)
+            name: make_lessons(
+                documents, self.material.counts, self._pieces, all_readings=False, counted=name == "held out"
+            )
             for name, documents in sets.items()
             if documents
         }
