@@ -107,9 +107,12 @@ def masc() -> list[GoldDocument]:
 def plain_text(path: Path) -> list[str]:
     """Its paragraphs."""
     try:
-        return [text for text in re.split(r"\n\s*\n", path.read_text("utf-8-sig")) if text.strip()]
+        text = path.read_text("utf-8-sig").strip()
     except UnicodeDecodeError:
         raise ShotgunError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    if not text:
+        raise ShotgunError(f"{path} is empty. Give a file of plain text.")
+    return re.split(r"\n\s*\n", text)
 
 
 def gloss_texts(synsets: Iterable[Any]) -> list[str]:

@@ -42,12 +42,13 @@ def test_tagged_glosses(wsd_data):
 @pytest.mark.parametrize("data", [b"One\ntwo.\n\nThree.\n", b"\xef\xbb\xbfOne\r\ntwo.\r\n \r\n\r\nThree."])
 def test_plain_text_is_read_as_paragraphs(tmp_path, data):
     (tmp_path / "text").write_bytes(data)
-    assert [text.strip() for text in corpora.plain_text(tmp_path / "text")] == ["One\ntwo.", "Three."]
+    assert corpora.plain_text(tmp_path / "text") == ["One\ntwo.", "Three."]
 
 
-def test_plain_text_in_another_encoding_is_refused(tmp_path):
-    (tmp_path / "text").write_text("Café", "utf-16")
-    with pytest.raises(ShotgunError, match="is not UTF-8"):
+@pytest.mark.parametrize(("data", "cause"), [("Café".encode("utf-16"), "is not UTF-8"), (b"\n", "is empty")])
+def test_what_is_not_plain_text_is_refused(tmp_path, data, cause):
+    (tmp_path / "text").write_bytes(data)
+    with pytest.raises(ShotgunError, match=cause):
         corpora.plain_text(tmp_path / "text")
 
 
