@@ -4,6 +4,8 @@ import matplotlib.pyplot as plt
 from peers import ELSEWHERE, PEER_F1
 from reporting import DOCS, load_figures
 
+CROWDED = {"shotgun1-lesk": (-50, -15), "shotgun1-embeddings": (-30, 9)}  # labels with no room on the right
+
 
 def main() -> None:
     speed, accuracy = load_figures("speed"), load_figures("accuracy")
@@ -19,7 +21,7 @@ def main() -> None:
     for label, (points, style) in groups.items():
         axis.scatter(*zip(*points.values(), strict=True), label=label, **style)
         for name, point in points.items():
-            offset = (-40, 9) if name == "shotgun1-lesk" else (7, -3)  # Its neighbour leaves no room on the right.
+            offset = CROWDED.get(name, (7, -3))
             axis.annotate(name, point, xytext=offset, textcoords="offset points", fontsize=9)
     axis.set(xscale="log", xlabel="Words per CPU second, as a ratio to an NLTK pipeline", ylabel="F1 on ALL")
     axis.margins(x=0.16)

@@ -74,7 +74,7 @@ class _Pair(nn.Module):
 
     @torch.no_grad()
     def _worth_reading(self, quiz: Quiz, words: Tensor) -> Tensor:
-        """The places of some likely rivals and of their words' right senses. All glosses would take thrice as long."""
+        """The places of some likely rivals and of their words' right senses. The other senses are ruled out already."""
         chances = quiz.scores(words, self.guesses[tensor(quiz.synsets)]).softmax(1)
         rivals = (torch.rand_like(chances) * _LIKELY < chances) & ~quiz.right
         doubted = rivals.any(1, keepdim=True)
