@@ -18,6 +18,7 @@ from shotgun_dist.evaluation.answers import answer
 from shotgun_dist.evaluation.benchmark import read_benchmark
 from shotgun_dist.evaluation.scores import breakdown, calibration_error, credits, score
 from shotgun_dist.lexicon import load_lexicon
+from shotgun_dist.ragged import offsets_of
 from shotgun_dist.settings import METHODS, SIZES
 from shotgun_dist.stored import PACKAGED
 
@@ -48,7 +49,7 @@ def by_rarity() -> dict[str, np.ndarray]:
     """Which instances have as their best-known right sense the first, another that SemCor shows, or neither."""
     lexicon = load_lexicon()
     senses = lexicon.find_senses([key for instance in ALL.instances for key in instance.keys])
-    starts = np.cumsum([0] + [len(instance.keys) for instance in ALL.instances[:-1]])
+    starts = offsets_of([len(instance.keys) for instance in ALL.instances])[:-1]
     first, seen = (
         np.logical_or.reduceat(of, starts) for of in (lexicon.sense_rank(senses) == 0, lexicon.sense_count[senses] > 0)
     )

@@ -27,9 +27,8 @@ from yardstick import nltk_pipeline, yardstick
 from shotgun_dist import Annotator, annotate_corpus
 from shotgun_dist.engine.local import local_ray
 from shotgun_dist.scoring.passages import cut_passages
-from shotgun_dist.scoring.pieces import Pieces
+from shotgun_dist.scoring.pieces import packaged_pieces
 from shotgun_dist.settings import METHODS, SIZES
-from shotgun_dist.stored import PACKAGED
 
 KINDS = {"news": texts.reuters, "reviews": texts.reviews, "tweets": texts.tweets, "novel": texts.novel}
 SECONDS = 3  # of work in each cell, roughly
@@ -104,7 +103,7 @@ def pieces() -> None:
         annotator = Annotator(method)
         annotator.warm_up()
         words = annotator.read(documents)
-        passages = cut_passages(words.tokens, words.first, words.stop, Pieces(PACKAGED / "context"))
+        passages = cut_passages(words.tokens, words.first, words.stop, packaged_pieces())
         return 1e6 * cpu_seconds(annotator.annotate, documents) / len(passages.pieces.values)
 
     kinds = samples(30_000)

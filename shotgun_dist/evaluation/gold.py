@@ -33,12 +33,16 @@ def parse_xml(path: Path) -> ElementTree.Element:
         raise ShotgunError(f"{path} is not well-formed XML: {error}. Check that it is the data file.") from None
 
 
-def read_keys(path: Path) -> dict[str, tuple[str, ...]]:
-    """Each line is an instance's id and its sense keys."""
+def read_utf8(path: Path) -> str:
     try:
-        lines = [line.split() for line in path.read_text("utf-8-sig").splitlines()]
+        return path.read_text("utf-8-sig")
     except UnicodeDecodeError:
         raise ShotgunError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def read_keys(path: Path) -> dict[str, tuple[str, ...]]:
+    """Each line is an instance's id and its sense keys."""
+    lines = [line.split() for line in read_utf8(path).splitlines()]
     keys: dict[str, tuple[str, ...]] = {}
     for number, fields in enumerate(lines, 1):
         if fields and not (fields[1:] and all("%" in key for key in fields[1:])):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from shotgun_dist.errors import ShotgunError
-from shotgun_dist.scoring.passages import Passages, cut_passages
+from shotgun_dist.scoring.passages import cut_passages
 from shotgun_dist.scoring.pieces import Pieces
 from shotgun_dist.text import Tokens
 
@@ -34,9 +34,7 @@ class WordEncoder:
         """A row for each word, given by its first and its stop token. It depends on the word's document alone."""
         if not len(first):
             return np.zeros((0, self.dimensions), np.float32)
-        return self.encode_passages(cut_passages(tokens, first, stop, self._pieces))
-
-    def encode_passages(self, passages: Passages) -> np.ndarray:
+        passages = cut_passages(tokens, first, stop, self._pieces)
         vectors = np.empty((passages.spans.shape[1], self.dimensions), np.float32)
         for rows in _of_equal_length(passages.pieces.lengths):
             pieces, words, spans = passages.take(rows)

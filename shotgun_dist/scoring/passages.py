@@ -18,10 +18,6 @@ class Passages(NamedTuple):
     word_offsets: np.ndarray  # each passage's first word, then the total
     spans: np.ndarray  # two rows: each word's first and last piece within its passage
 
-    def select(self, rows: np.ndarray) -> "Passages":
-        words = ranges(self.word_offsets[rows], self.word_offsets[rows + 1])
-        return Passages(self.pieces.take(rows), words.offsets, self.spans[:, words.values])
-
     def take(self, rows: np.ndarray) -> tuple[Ragged, np.ndarray, np.ndarray]:
         """The pieces of some passages, their words, and those words' spans among all these pieces."""
         pieces = self.pieces.take(rows)

@@ -11,9 +11,10 @@ from xml.etree import ElementTree
 
 from shotgun_dist.errors import ShotgunError
 from shotgun_dist.evaluation.benchmark import read_benchmark
-from shotgun_dist.evaluation.gold import GoldDocument, GoldWord
+from shotgun_dist.evaluation.gold import GoldDocument, GoldWord, read_utf8
 from shotgun_dist.lexicon import POS_NAMES, load_lexicon
 from shotgun_dist.lexicon.nltk_data import nltk_corpus
+from shotgun_dist.text.tagged import running_text
 from shotgun_dist.text.tags import POS_OF_TAG
 from shotgun_dist.training.inflections import all_inflections
 from shotgun_dist.training.lexicon import ordered_synsets
@@ -104,12 +105,13 @@ def masc() -> list[GoldDocument]:
     ]
 
 
+def as_text(document: GoldDocument) -> str:
+    return running_text([word.text for word in sentence] for sentence in document.sentences)[0]
+
+
 def plain_text(path: Path) -> list[str]:
     """Its paragraphs."""
-    try:
-        text = path.read_text("utf-8-sig").strip()
-    except UnicodeDecodeError:
-        raise ShotgunError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    text = read_utf8(path).strip()
     if not text:
         raise ShotgunError(f"{path} is empty. Give a file of plain text.")
     return re.split(r"\n\s*\n", text)

@@ -4,8 +4,7 @@ import pytest
 from shotgun_dist.ragged import Ragged
 from shotgun_dist.scoring.encoder import WordEncoder
 from shotgun_dist.scoring.passages import cut_passages
-from shotgun_dist.scoring.pieces import Pieces
-from shotgun_dist.stored import PACKAGED
+from shotgun_dist.scoring.pieces import packaged_pieces
 from shotgun_dist.text import read_texts
 
 torch = pytest.importorskip("torch", reason="training needs the `train` extra")
@@ -47,7 +46,7 @@ def test_pruning_finds_the_heads_and_units_that_do_nothing(seed):
 
 
 def test_the_exported_graph_computes_what_the_network_does(tmp_path):
-    pieces = Pieces(PACKAGED / "context")
+    pieces = packaged_pieces()
     encoder = random_encoder(0, torch.from_numpy(pieces.vectors(np.s_[:])))
     words = read_texts(
         ["Banks lend money.", "Unbelievably, the grand jury gave up. " * 12, "Rates fell. Exports rose."]

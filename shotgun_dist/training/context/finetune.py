@@ -13,7 +13,7 @@ from shotgun_dist.ragged import Ragged
 from shotgun_dist.training.context.device import DEVICE, tensor
 from shotgun_dist.training.context.lessons import Lessons
 from shotgun_dist.training.context.loop import Batch, Schedule, fit
-from shotgun_dist.training.context.network import Encoder
+from shotgun_dist.training.context.network import Encoder, linear_of
 from shotgun_dist.training.context.quiz import IMPOSSIBLE, PIECES_PER_WORD, SHARPNESS, Quiz, accuracy
 from shotgun_dist.training.context.senses import SenseVectors, read_glosses
 
@@ -40,8 +40,7 @@ class _Pair(nn.Module):
         super().__init__()
         self.encoder, self.senses, self._glosses = encoder, SenseVectors(states), glosses
         axes = self.senses.axes
-        encoder.project = nn.Linear(axes.shape[1], len(axes), device=DEVICE)
-        encoder.project.load_state_dict({"weight": axes, "bias": -axes @ self.senses.centre})
+        encoder.project = linear_of(axes, -axes @ self.senses.centre)
         for layer in encoder.layers:
             layer.dropout.p = _DROPOUT
         self.register_buffer("guesses", torch.zeros(len(states), len(axes), device=DEVICE))

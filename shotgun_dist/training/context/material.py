@@ -10,10 +10,9 @@ import numpy as np
 
 from shotgun_dist.evaluation.gold import GoldDocument, GoldWord
 from shotgun_dist.lexicon import load_lexicon
-from shotgun_dist.text.tagged import running_text
 from shotgun_dist.training import corpora
 from shotgun_dist.training.context.swaps import swap_annotated, swap_plain
-from shotgun_dist.training.corpora import gloss_texts, is_ambiguous, senses_of
+from shotgun_dist.training.corpora import as_text, gloss_texts, is_ambiguous, senses_of
 from shotgun_dist.training.inflections import all_inflections
 from shotgun_dist.training.lexicon import ordered_synsets
 from shotgun_dist.training.splits import split_corpus
@@ -79,10 +78,6 @@ def _turn(documents: list[_Document], share: float, epoch: int) -> list[_Documen
     """A source that is shown in part is gone through in turn."""
     size = round(len(documents) * share)
     return [documents[at % len(documents)] for at in range(epoch * size, (epoch + 1) * size)]
-
-
-def as_text(document: GoldDocument) -> str:
-    return running_text([word.text for word in sentence] for sentence in document.sentences)[0]
 
 
 def _definitions(

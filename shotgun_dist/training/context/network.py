@@ -15,6 +15,12 @@ from shotgun_dist.training.context.packing import Packed
 EPSILON = 1e-12
 
 
+def linear_of(weight: Tensor, bias: Tensor) -> nn.Linear:
+    linear = nn.Linear(weight.shape[1], len(weight), device=weight.device)
+    linear.load_state_dict({"weight": weight, "bias": bias})
+    return linear
+
+
 class Layer(nn.Module):
     """A BERT layer in two halves, so that the last one can leave out of its second half what is not a word."""
 
@@ -76,9 +82,8 @@ class Encoder(nn.Module):
         if self.distances is not None:
             places, reach = torch.arange(bias.shape[-1], device=bias.device), self.distances.shape[1] // 2
             bias = bias + self.distances[:, (places - places[:, None]).clamp(-reach, reach) + reach]
-        halved = states.is_cuda and states.dtype == torch.float32
-        bias = bias.to(torch.bfloat16 if halved else states.dtype)
-        with torch.autocast(states.device.type, torch.bfloat16, enabled=halved):
+        bias = bias.bfloat16() if states.is_cuda else bias
+        with torch.autocast(states.device.type, torch.bfloat16, enabled=states.is_cuda):
             for layer in self.layers:
                 heard = layer.attend(states, bias)
                 if spans is not None and layer is self.layers[-1]:

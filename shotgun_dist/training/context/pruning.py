@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from shotgun_dist.ragged import Ragged
-from shotgun_dist.training.context.network import Encoder, Layer
+from shotgun_dist.training.context.network import Encoder, Layer, linear_of
 
 _RIDGE = 1e-3
 
@@ -31,8 +31,9 @@ def pruned(encoder: Encoder, shape: Sequence[tuple[int, int]], sample: Ragged) -
         units = _units(whole, theirs)
         digested = theirs + whole.down(units)
         layer.up = _rows(whole.up, _most_telling(units, whole.down, 1, inner))
-        layer.down = fitted(_units(layer, ours), digested - ours)
-        theirs, ours = whole.norm(digested), layer.norm(ours + layer.down(_units(layer, ours)))
+        units = _units(layer, ours)
+        layer.down = fitted(units, digested - ours)
+        theirs, ours = whole.norm(digested), layer.norm(ours + layer.down(units))
     return small
 
 
@@ -43,7 +44,7 @@ def fitted(inputs: Tensor, outputs: Tensor) -> nn.Linear:
     products = centred.T @ centred
     products.diagonal().add_(_RIDGE * products.diagonal().mean() + 1e-9)
     weight = torch.linalg.solve(products, centred.T @ outputs.double()).T.float()
-    return _linear(weight, outputs.mean(0) - weight @ inputs.mean(0))
+    return linear_of(weight, outputs.mean(0) - weight @ inputs.mean(0))
 
 
 def _units(layer: Layer, states: Tensor) -> Tensor:
@@ -57,10 +58,4 @@ def _most_telling(outputs: Tensor, reader: nn.Linear, group: int, count: int) ->
 
 
 def _rows(linear: nn.Linear, kept: Tensor) -> nn.Linear:
-    return _linear(linear.weight[kept], linear.bias[kept])
-
-
-def _linear(weight: Tensor, bias: Tensor) -> nn.Linear:
-    linear = nn.Linear(weight.shape[1], len(weight), device=weight.device)
-    linear.load_state_dict({"weight": weight, "bias": bias})
-    return linear
+    return linear_of(linear.weight[kept], linear.bias[kept])

@@ -23,11 +23,11 @@ class Quiz:
     """Some passages of a set of lessons, with their words' candidates laid out as a padded matrix."""
 
     def __init__(self, lessons: Lessons, rows: np.ndarray) -> None:
-        passages, self.words, spans = lessons.passages.take(rows)
+        passages, words, spans = lessons.passages.take(rows)
         self.inputs = passages, spans
-        offsets, places = ranges(lessons.candidates.offsets[self.words], lessons.candidates.offsets[self.words + 1])
+        offsets, places = ranges(lessons.candidates.offsets[words], lessons.candidates.offsets[words + 1])
         word_of = owners(offsets)
-        self._shape = len(self.words), int(np.diff(offsets).max())
+        self._shape = len(words), int(np.diff(offsets).max())
         self._cells = tensor(word_of * self._shape[1] + np.arange(len(places)) - offsets[word_of])
         synsets = load_lexicon().sense_synset[lessons.candidates.values[places]]
         self.synsets, columns = np.unique(synsets.astype(np.int64), return_inverse=True)
@@ -35,7 +35,7 @@ class Quiz:
         self.columns = self._matrix(self._pairs[1], 0)  # each candidate's place in `synsets`
         self.right = self._matrix(tensor(lessons.right[places]), False)
         self.prior = self._matrix(tensor(lessons.prior[places]), IMPOSSIBLE)
-        self.weight = tensor(lessons.weight[self.words])
+        self.weight = tensor(lessons.weight[words])
 
     def _matrix(self, values: Tensor, padding: float) -> Tensor:
         return values.new_full(self._shape, padding).view(-1).index_copy(0, self._cells, values).view(self._shape)

@@ -28,7 +28,7 @@ from shotgun_dist.training.context.export import export_encoder
 from shotgun_dist.training.context.finetune import Teacher, finetune
 from shotgun_dist.training.context.lessons import Lessons, make_lessons, unlabelled_lessons
 from shotgun_dist.training.context.loop import Schedule, save_whole
-from shotgun_dist.training.context.material import Material, as_text
+from shotgun_dist.training.context.material import Material
 from shotgun_dist.training.context.network import Encoder
 from shotgun_dist.training.context.pretrained import load_pretrained, load_teacher
 from shotgun_dist.training.context.senses import as_passages, read_glosses
@@ -86,7 +86,7 @@ class _Run:
         self._teachers = [load_teacher(name, self._pretrained.keys) for name in recipe.teachers]
         log.info("reading the corpora")
         corpus = own or corpora.semcor()
-        texts += [] if recipe.corpus else map(as_text, corpora.masc())
+        texts += [] if recipe.corpus else map(corpora.as_text, corpora.masc())
         self.material = Material.gather(corpus, texts, recipe.glosses, recipe.wordnet_share, recipe.seed)
         if not self.material.held_out and not self.development:
             raise ShotgunError("the corpus has too few documents to hold any out. Give --development data.")

@@ -9,6 +9,7 @@ import numpy as np
 
 from shotgun_dist.evaluation.gold import GoldWord
 from shotgun_dist.lexicon import VERB, load_lexicon
+from shotgun_dist.ragged import owners
 from shotgun_dist.text import read_texts
 from shotgun_dist.training import corpora
 from shotgun_dist.training.inflections import all_inflections
@@ -43,7 +44,7 @@ def swap_plain(texts: Sequence[str], share: float, rng: random.Random) -> list[s
     words = read_texts(texts)
     tokens, senses = words.tokens, words.senses(0, len(words))
     chosen = np.flatnonzero((np.random.default_rng(rng.getrandbits(64)).random(len(words)) < share) & ~words.is_name)
-    documents = np.searchsorted(words.doc_offsets, chosen, side="right") - 1
+    documents = owners(words.doc_offsets)[chosen]
     bounds = np.stack([tokens.start[words.first[chosen]], tokens.end[words.stop[chosen] - 1]])
     starts, ends = (bounds - tokens.doc_chars[documents]).tolist()
     parts: list[list[str]] = [[] for _ in texts]

@@ -12,8 +12,8 @@ from shotgun_dist.lexicon import POS_NAMES, load_lexicon
 from shotgun_dist.ragged import Ragged, offsets_of
 from shotgun_dist.scoring.ims.context import Embed
 from shotgun_dist.scoring.ims.features import Contexts
-from shotgun_dist.text import Words, read_tagged, read_texts, running_text
-from shotgun_dist.training.corpora import sense_rows, without_name_sense
+from shotgun_dist.text import Words, read_tagged, read_texts
+from shotgun_dist.training.corpora import as_text, sense_rows, without_name_sense
 
 UNKNOWN = -1
 _PIECE_SENTENCES = 200
@@ -64,7 +64,7 @@ def _as_read(word: GoldWord) -> GoldWord:
 def _batch(documents: Sequence[GoldDocument], extra: bool) -> Batch:
     """Where the corpus gives no lemma, the text stage supplies the words that it will find in new text."""
     given, position = read_tagged([document.sentences for document in documents])
-    texts = [running_text([word.text for word in words] for words in document.sentences)[0] for document in documents]
+    texts = list(map(as_text, documents))
     found = read_texts(texts)
     covered = np.bincount(given.first, minlength=len(given.tokens) + 1)
     covered -= np.bincount(given.stop, minlength=len(covered))
