@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from shotgun_dist.errors import UsageError
 
 FORMATS = ("jsonl", "json", "parquet", "csv", "tsv", "text", "lines")
+QUOTINGS = ("standard", "backslash", "none")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,10 +19,15 @@ class InputOptions:
     id_field: str | None = None  # None takes `id` where there is one.
     keep_columns: Sequence[str] = ()
     limit: int | None = None
+    no_header: bool = False  # A table's columns are then named by number, from 1.
+    quoting: str | None = None  # None reads a table in the one way that fits it.
+    records: str | None = None  # The dotted path to the array of records in a JSON file.
 
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):
             raise UsageError(f"unknown --format {self.format!r}. Choose one of {', '.join(FORMATS)}.")
+        if self.quoting not in (None, *QUOTINGS):
+            raise UsageError(f"unknown --quoting {self.quoting!r}. Choose one of {', '.join(QUOTINGS)}.")
         try:
             "".encode(self.encoding)
         except LookupError:

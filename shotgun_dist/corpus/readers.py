@@ -1,28 +1,20 @@
 """From a file, or a byte range of one, to records."""
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
 import os
-import sys
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from shotgun_dist.corpus.inputs import InputFile
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.records import BadRecord, Record, Unclear, reject, to_record
+from shotgun_dist.corpus.streams import decompressed
 from shotgun_dist.corpus.table_formats import parse_delimited, parse_parquet
 from shotgun_dist.corpus.text_formats import Rows, parse_json, parse_json_lines, parse_lines, parse_text
 from shotgun_dist.errors import ShotgunError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 _PARSERS: dict[str, Callable[..., Rows]] = {
     "jsonl": parse_json_lines,
@@ -32,14 +24,6 @@ _PARSERS: dict[str, Callable[..., Rows]] = {
     "tsv": parse_delimited,
     "text": parse_text,
     "lines": parse_lines,
-}
-_DECOMPRESSORS: dict[str | None, Callable[[Any], Any]] = {
-    None: lambda file: file,
-    "gzip": gzip.open,
-    "bz2": bz2.open,
-    "xz": lzma.open,
-    # Public dumps are often made with `zstd --long=31`.
-    "zstd": lambda file: zstd.open(file, options={zstd.DecompressionParameter.window_log_max: 31}),
 }
 
 
@@ -71,7 +55,7 @@ def read_records(raw: io.BufferedReader, piece: Piece, options: InputOptions) ->
     """Damage ends the file with a rejection, and keeps the records before it. A fault of the storage is raised."""
     file, source, position = piece.file, piece.file.source, None
     try:
-        stream = _DECOMPRESSORS[file.compression](raw)
+        stream = decompressed(raw, file.compression)
         if _needs_transcoding(file, options):
             recoded = pa.transcoding_input_stream(pa.PythonFile(stream, "r"), options.encoding, "utf-8")
             stream = io.BufferedReader(recoded)
@@ -87,7 +71,7 @@ def read_records(raw: io.BufferedReader, piece: Piece, options: InputOptions) ->
     except Exception as error:  # Each decompressor and parser has exceptions of its own.
         lost = "the file" if position is None else f"the file after the record at position {position}"
         problem = BadRecord(f"{lost} is cut short or damaged ({' '.join(str(error).split())})")
-    yield reject(source, 0 if position is None else position + 1, problem)
+    yield reject(source, 0 if position is None else position + 1, problem)._replace(rest_lost=True)
 
 
 def _needs_transcoding(file: InputFile, options: InputOptions) -> bool:

@@ -21,6 +21,7 @@ class Document(NamedTuple):
     id: str | None
     text: str
     kept: tuple[str | None, ...]
+    segmentation: Any = None  # For a document that brings its own tokens.
 
     @property
     def doc_id(self) -> str:
@@ -32,6 +33,7 @@ class Rejection(NamedTuple):
     position: int
     cause: str
     needs_option: bool = False
+    rest_lost: bool = False  # Not one record but an unknown number is lost: the file from here on.
 
     def __str__(self) -> str:
         return f"{self.source}, position {self.position}: {self.cause}."

@@ -16,6 +16,7 @@ from typing import Any
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
+from shotgun_dist.corpus.streams import guarded
 from shotgun_dist.errors import ShotgunError, UsageError
 
 EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs", "az": "azure", "abfs": "azure", "abfss": "azure"}
@@ -125,7 +126,7 @@ class Location:
     def open(self) -> io.BufferedReader:
         with self.guard("read"):
             file = io.FileIO(self.path) if self.is_local else self.fs.open(self.path, block_size=_REMOTE_BLOCK_BYTES)
-        return io.BufferedReader(_GuardedFile(file, self), 2**16)
+        return guarded(file, lambda: self.guard("read"))
 
     def write(self, data: bytes, staging: "Location") -> None:
         """Publish a file whole or not at all. On a disk it grows in the folder `staging`."""
@@ -202,30 +203,6 @@ class Location:
         if lasting or re.search("Credential|Authentication|Profile|Validation", type(error).__name__):
             return StorageError, "Check the bucket's name, your credentials and --storage-option."
         return PassingFault, "Check the connection, then run the same command to resume."
-
-
-class _GuardedFile(io.RawIOBase):
-    """Lets readers tell a failing store from a damaged file, though decompressors raise OSError for both."""
-
-    def __init__(self, file: Any, location: Location) -> None:
-        self._file, self._location = file, location
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        with self._location.guard("read"):
-            return self._file.readinto(buffer)
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        return self._file.seek(offset, whence)
-
-    def close(self) -> None:
-        self._file.close()
-        super().close()
 
 
 def _walk(folder: str, above: frozenset[str] = frozenset()) -> Iterator[str]:

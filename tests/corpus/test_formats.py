@@ -16,9 +16,10 @@ from corpus.helpers import json_lines, make_texts, write
 from shotgun_dist.corpus import records, text_formats
 from shotgun_dist.corpus.inputs import find_inputs
 from shotgun_dist.corpus.options import InputOptions
-from shotgun_dist.corpus.readers import Piece, read_piece, zstd
+from shotgun_dist.corpus.readers import Piece, read_piece
 from shotgun_dist.corpus.records import Document, Rejection
 from shotgun_dist.corpus.storage import Location
+from shotgun_dist.corpus.streams import zstd
 
 TEXTS = ['She said, "no; never".', "Two lines\nof café talk 🙂", "A\ttab and a | bar."]
 EXPECTED = [(f"d{number}", text) for number, text in enumerate(TEXTS)]
