@@ -8,7 +8,7 @@ import numpy as np
 
 from shotgun_dist.ragged import offsets_of
 from shotgun_dist.text.tokenizer import tokenize
-from shotgun_dist.text.words import Tokens
+from shotgun_dist.text.words import Segmentation, Tokens
 
 _TREEBANK_MARKS = {"``": '"', "''": '"', "`": "'", "-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]"}
 _OPENING = frozenset(["``", "`", "(", "[", "{", "$", "£", "“", "‘", "-LRB-", "-LSB-"])
@@ -60,6 +60,13 @@ def align(documents: Sequence[Sequence[Sequence[Tagged]]]) -> tuple[Tokens, np.n
     sentences = [sentence for document in documents for sentence in document if sentence]
     starts = np.array([base + at for base, (_, own) in zip(bases, rebuilt, strict=False) for at in own], np.int64)
     ends = starts + np.array([len(as_written(word.text)) for sentence in sentences for word in sentence], np.int64)
-    sentence_starts = starts[offsets_of([len(sentence) for sentence in sentences])[:-1]]
-    tokens = tokenize([text for text, _ in rebuilt], sentence_starts)
+    segmentations = [_sentences_only(document, own) for document, (_, own) in zip(documents, rebuilt, strict=True)]
+    tokens = tokenize([text for text, _ in rebuilt], segmentations)
     return tokens, np.searchsorted(tokens.end, starts, side="right"), np.searchsorted(tokens.start, ends)
+
+
+def _sentences_only(document: Sequence[Sequence[Tagged]], starts: list[int]) -> Segmentation:
+    """Our tokens need not end where the given words do: other tools split `can't` in other ways."""
+    firsts = offsets_of([len(sentence) for sentence in document if sentence])[:-1]
+    none = np.zeros(0, np.int64)
+    return Segmentation(none, none, np.array(starts, np.int64)[firsts])

@@ -9,7 +9,7 @@ from numba import njit
 from shotgun_dist.ragged import offsets_of
 from shotgun_dist.text import characters as ch
 from shotgun_dist.text.sentences import mark_headlines, split_sentences
-from shotgun_dist.text.words import Tokens
+from shotgun_dist.text.words import Segmentation, Tokens
 
 _ENDINGS = "com|org|net|edu|gov|io|info|co|ly|html?|php|txt|pdf|docx?|csv|json|xml|jpe?g|png|gif|exe|zip|py|js"
 _REST = r"""[^\s<>"]*[^\s<>".,;:!?')\]]"""
@@ -36,8 +36,8 @@ _CLITICS = ch.sorted_keys("'s 're 've 'll 'd 'm n't")
 _NEVER = np.iinfo(np.int64).max
 
 
-def tokenize(texts: Sequence[str], sentence_starts: np.ndarray | None = None) -> Tokens:
-    """Sentences are found, unless their first code points are given."""
+def tokenize(texts: Sequence[str], segmentations: Sequence[Segmentation | None] | None = None) -> Tokens:
+    """A document with a segmentation keeps its sentences, and its tokens are never joined, though they may be split."""
     chars = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
     doc_chars = offsets_of([len(text) for text in texts])
     addresses = [
@@ -49,14 +49,24 @@ def tokenize(texts: Sequence[str], sentence_starts: np.ndarray | None = None) ->
     points = np.minimum(chars, ch.LAST).astype(np.uint16)
     kinds = kind[points]
     spans = np.array([*addresses, (_NEVER, _NEVER)], np.int64)
-    start, end, key, shape = _scan(points, kinds, doc_chars, spans, multiplier, addend, _ABBREVIATIONS, _CLITICS)
+    own = {doc: given for doc, given in enumerate(segmentations or ()) if given is not None}
+    cuts = np.concatenate([[_NEVER], *(doc_chars[doc] + given.starts for doc, given in own.items())])
+    cuts = np.sort(cuts.astype(np.int64))
+    start, end, key, shape = _scan(points, kinds, doc_chars, spans, cuts, multiplier, addend, _ABBREVIATIONS, _CLITICS)
     doc_offsets = np.searchsorted(start, doc_chars)
-    if sentence_starts is None:
-        sentence_offsets = split_sentences(points, kinds, doc_offsets, start, end, key, shape)
-    else:
-        sentence_offsets = np.union1d(np.searchsorted(start, sentence_starts), doc_offsets)
+    begins = np.zeros(len(start) + 1, np.bool_)
+    begins[split_sentences(points, kinds, doc_offsets, start, end, key, shape)] = True
+    numbers = np.full(len(start), -1) if own else None
+    for doc, given in own.items():
+        assert numbers is not None
+        first, stop = doc_offsets[doc : doc + 2]
+        starts = start[first:stop] - doc_chars[doc]
+        begins[first + 1 : stop] = False
+        begins[first + np.searchsorted(starts, given.sentence_starts)] = True
+        numbers[first:stop] = np.searchsorted(given.starts, starts, side="right") - 1
+    sentence_offsets = np.flatnonzero(begins)
     mark_headlines(sentence_offsets, start, end, shape)
-    return Tokens(chars, doc_chars, doc_offsets, sentence_offsets, start, end, key, shape)
+    return Tokens(chars, doc_chars, doc_offsets, sentence_offsets, start, end, key, shape, numbers)
 
 
 @njit(cache=True, nogil=True)
@@ -65,6 +75,7 @@ def _scan(
     kinds: np.ndarray,
     doc_chars: np.ndarray,
     addresses: np.ndarray,
+    cuts: np.ndarray,
     multiplier: np.ndarray,
     addend: np.ndarray,
     abbreviations: np.ndarray,
@@ -73,7 +84,7 @@ def _scan(
     # Pages of these that stay unused are never touched, so they cost no memory.
     start, end = np.empty(len(points), np.int64), np.empty(len(points), np.int64)
     key, shape = np.empty(len(points), np.uint64), np.empty(len(points), np.uint8)
-    count = address = 0
+    count = address = cut = 0
     for doc in range(len(doc_chars) - 1):
         at, doc_end = doc_chars[doc], doc_chars[doc + 1]
         while at < doc_end:
@@ -85,12 +96,15 @@ def _scan(
                 if ch.MARK <= kinds[at] <= ch.NEWLINE:
                     at += 1
                     continue
-                if kinds[at] < ch.MARK or _is_clitic(points, kinds, at, limit, multiplier, addend, clitics):
-                    stop = _word_end(points, kinds, at, limit, multiplier, addend, abbreviations, clitics)
+                while cuts[cut] <= at:
+                    cut += 1
+                reach = min(limit, cuts[cut])
+                if kinds[at] < ch.MARK or _is_clitic(points, kinds, at, reach, multiplier, addend, clitics):
+                    stop = _word_end(points, kinds, at, reach, multiplier, addend, abbreviations, clitics)
                     shape[count] = _word_shape(kinds, at, stop)
                 else:
                     stop = at + 1
-                    while stop < limit and points[stop] == points[at]:
+                    while stop < reach and points[stop] == points[at]:
                         stop += 1
                     joins = kinds[at] == ch.HYPHEN and stop == at + 1 and at > doc_chars[doc]
                     shape[count] = ch.JOINER if joins and kinds[at - 1] <= ch.MARK else ch.PUNCTUATION

@@ -1,12 +1,21 @@
 """What the text stage hands on: a batch of documents as tokens, and the words among them that get a sense."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from shotgun_dist.lexicon import load_lexicon
+from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.ragged import Ragged, offsets_of
+
+
+class Segmentation(NamedTuple):
+    """The tokens and sentences that a document brings with it, as rising code points within it."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    sentence_starts: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -21,9 +30,30 @@ class Tokens:
     end: np.ndarray
     key: np.ndarray  # uint64: a hash of the spelling, whatever its case and accents; the same on every machine
     shape: np.ndarray  # one of the shapes in `characters`
+    given: np.ndarray | None = None  # the number of the document's own token that each lies in, or -1 if it has none
 
     def __len__(self) -> int:
         return len(self.start)
+
+    def places(self, first: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers, within its document, of each of these tokens' sentence and of the token."""
+        opening = self.doc_offsets[self._document(first)]
+        sentence = self._sentence(first) - self._sentence(opening)
+        if self.given is None:
+            return sentence, first - opening
+        return sentence, np.where(self.given[first] < 0, first - opening, self.given[first])
+
+    def sentence_spans(self, first: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where each of these tokens' sentence starts and ends, in code points within its document."""
+        sentence, base = self._sentence(first), self.doc_chars[self._document(first)]
+        opening, closing = self.sentence_offsets[sentence], self.sentence_offsets[sentence + 1] - 1
+        return self.start[opening] - base, self.end[closing] - base
+
+    def _document(self, tokens: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.doc_offsets, tokens, side="right") - 1
+
+    def _sentence(self, tokens: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.sentence_offsets, tokens, side="right") - 1
 
     def spell(self, first: np.ndarray, stop: np.ndarray) -> pa.Array:
         """The text from each first token up to its stop token, as written."""
@@ -40,6 +70,7 @@ class Tokens:
 class Words:
     """The content words of a batch in reading order. A multiword is one word, from `first` up to `stop`."""
 
+    lexicon: Lexicon  # whose rows the entries are
     tokens: Tokens
     tags: np.ndarray  # per token: its Penn Treebank tag, as a row of `tags.TAGS`
     english: np.ndarray  # per document; one that is not English has no words
@@ -61,4 +92,4 @@ class Words:
     def senses(self, start: int, stop: int) -> Ragged:
         """The senses of the likeliest entry of each of words[start:stop], in WordNet's order."""
         entries = self.readings.values[self.readings.offsets[start:stop]]
-        return load_lexicon().senses_of(entries, self.is_name[start:stop])
+        return self.lexicon.senses_of(entries, self.is_name[start:stop])

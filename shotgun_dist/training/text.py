@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.stored import save_columns
 from shotgun_dist.text.forms import Forms
 from shotgun_dist.text.reader import Reader
@@ -20,5 +21,5 @@ def build_text_model(folder: Path) -> None:
     table.save(folder)
     tagger = train_tagger(semcor, corpora.masc(), Forms.load(folder))
     save_columns(folder / "tagger.arrow", {"weights": tagger})
-    table.learn_join_rates(semcor, Reader(Forms.load(folder), tagger))
+    table.learn_join_rates(semcor, Reader.load(load_lexicon(), folder))
     table.save(folder)
