@@ -1,4 +1,4 @@
-"""Versioned Arrow files, memory-mapped: how the lexicon and the models are stored. Loading one runs no code."""
+"""Versioned Arrow files: how the lexicon and the models are stored. Loading one runs no code."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -31,9 +31,14 @@ def save_columns(path: Path, columns: Mapping[str, Any]) -> None:
 
 
 def load_columns(path: Path) -> dict[str, Any]:
-    """Map a file into memory: numbers and matrices as read-only NumPy arrays, strings and lists as Arrow arrays."""
+    """Numbers and matrices as read-only NumPy arrays, strings and lists as Arrow arrays.
+
+    A packaged file is mapped into memory, which workers share. Any other is read, since a user may write over it.
+    """
+    open_file = pa.memory_map if path.is_relative_to(PACKAGED) else pa.OSFile
     try:
-        batch = pa.ipc.open_file(pa.memory_map(str(path))).get_batch(0)
+        with open_file(str(path)) as file:
+            batch = pa.ipc.open_file(file).get_batch(0)
     except (OSError, pa.ArrowInvalid) as error:
         raise ShotgunError(f"cannot read {path}: {error}. Copy or train it again.") from error
     version = (batch.schema.metadata or {}).get(b"format_version", b"none").decode()
@@ -50,7 +55,8 @@ def digest_of(paths: Iterable[Path]) -> str:
     """Names the content of some files."""
     digest = hashlib.sha256()
     for path in paths:
-        digest.update(path.read_bytes())
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
     return digest.hexdigest()
 
 

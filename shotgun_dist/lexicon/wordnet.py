@@ -1,16 +1,18 @@
 """The compiled WordNet: entries, senses, synsets, relations and gloss words, each known by its row number."""
 
+import hashlib
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from shotgun_dist.ragged import Ragged, offsets_of, ranges
-from shotgun_dist.stored import PACKAGED, load_columns
+from shotgun_dist.stored import PACKAGED, digest_of, load_columns
 
 WORDNET_VERSION = "3.0"
 NOUN, VERB, ADJ, ADV = range(4)
@@ -36,6 +38,8 @@ RELATIONS = (
     "pertainyms",
     "derivationally_related_forms",
 )
+_PACKAGED_FOLDER = PACKAGED / "lexicon"
+_TABLES = ("entries", "senses", "synsets", "words", "supersenses")
 
 
 class Lexicon:
@@ -47,30 +51,60 @@ class Lexicon:
     """
 
     def __init__(self, folder: Path) -> None:
-        entries, senses, synsets, words, supersenses = (
-            load_columns(folder / f"{name}.arrow") for name in ("entries", "senses", "synsets", "words", "supersenses")
-        )
-        self.lemmas: pa.StringArray = entries["lemma"]
-        self.entry_pos: np.ndarray = entries["pos"]
-        self.entry_senses: np.ndarray = offsets_of(entries["senses"])
+        self.folder = folder
+        self._files = [folder / f"{name}.arrow" for name in _TABLES]
+        entries, senses, synsets, words, supersenses = map(load_columns, self._files)
 
-        self.sense_keys: pa.StringArray = senses["key"]
+        # One value per entry.
+        self.lemmas: pa.StringArray = entries["lemma"]  # interest_rate
+        self.entry_pos: np.ndarray = entries["pos"]  # NOUN, VERB, ADJ or ADV
+        self.entry_senses: np.ndarray = offsets_of(entries["senses"])  # its first sense; then the total
+
+        # One value per sense.
+        self.sense_keys: pa.StringArray = senses["key"]  # bank%1:14:00::
         self.sense_entry: np.ndarray = senses["entry"]
         self.sense_synset: np.ndarray = senses["synset"]
-        self.sense_count: np.ndarray = senses["count"]
-        self.sense_capitalised: np.ndarray = senses["capitalised"].view(bool)
+        self.sense_count: np.ndarray = senses["count"]  # WordNet's tag count
+        self.sense_capitalised: np.ndarray = senses["capitalised"].view(bool)  # as Turkey, the country
 
-        self.synset_ids: pa.StringArray = synsets["id"]
-        self.synset_names: pa.StringArray = synsets["name"]
-        self.synset_supersense: np.ndarray = synsets["supersense"]
+        # One value or row per synset.
+        self.synset_ids: pa.StringArray = synsets["id"]  # 08420278-n
+        self.synset_names: pa.StringArray = synsets["name"]  # depository_financial_institution.n.01
+        self.synset_supersense: np.ndarray = synsets["supersense"]  # a row of `supersenses`
         self.synset_senses = Ragged.from_arrow(synsets["senses"])
-        self.supersenses: pa.StringArray = supersenses["name"]
-        self.related = {name: Ragged.from_arrow(synsets[name]) for name in RELATIONS}
+        self.related = {name: Ragged.from_arrow(synsets[name]) for name in RELATIONS}  # synsets
+        self.synset_lemma_words = Ragged.from_arrow(synsets["lemma_words"])  # gloss words
+        self.synset_gloss_words = Ragged.from_arrow(synsets["gloss_words"])  # definition, then examples, in order
 
+        self.supersenses: pa.StringArray = supersenses["name"]  # noun.group
+
+        # One value per gloss word.
         self.gloss_words: pa.StringArray = words["word"]
         self.gloss_word_stem: np.ndarray = words["stem"]  # equal for words with one Porter stem
-        self.synset_lemma_words = Ragged.from_arrow(synsets["lemma_words"])
-        self.synset_gloss_words = Ragged.from_arrow(synsets["gloss_words"])  # definition, then examples, in order
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles without its arrays. Each machine has the packaged one in a place of its own."""
+        return (load_lexicon, ()) if self.folder == _PACKAGED_FOLDER else (Lexicon, (self.folder,))
+
+    @cached_property
+    def digest(self) -> str:
+        """Names the senses and synsets in order, and so what each row number in a model means."""
+        digest = hashlib.sha256()
+        for names in (self.sense_keys, self.synset_ids):
+            joined = pc.binary_join(pa.ListArray.from_arrays([0, len(names)], names), "\n")
+            digest.update(joined[0].as_buffer())
+        digest.update(self.sense_synset.astype("<i4").data)
+        return digest.hexdigest()
+
+    @cached_property
+    def content_digest(self) -> str:
+        """Also covers the counts, relations and gloss words, which change a job's rows but no row number."""
+        return digest_of(self._files)
+
+    @cached_property
+    def synset_pos(self) -> np.ndarray:
+        offsets, senses = self.synset_senses
+        return self.entry_pos[self.sense_entry[senses[offsets[:-1]]]]
 
     @cached_property
     def sense_fits_name(self) -> np.ndarray:
@@ -109,4 +143,5 @@ class Lexicon:
 
 @cache
 def load_lexicon() -> Lexicon:
-    return Lexicon(PACKAGED / "lexicon")
+    """The packaged WordNet 3.0. Call this where a command begins, and pass the lexicon to what needs it."""
+    return Lexicon(_PACKAGED_FOLDER)
