@@ -1,10 +1,10 @@
 """From the paths, folders and globs that a user names to the list of input files."""
 
-import glob
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from shotgun_dist.corpus.listing import expand
 from shotgun_dist.corpus.options import FORMATS, InputOptions
 from shotgun_dist.corpus.output import PART_NAME, STATE_FOLDER, SUMMARY
 from shotgun_dist.corpus.storage import Info, Location
@@ -49,7 +49,7 @@ def find_inputs(places: Sequence[Location], output: Location, options: InputOpti
     passed_over: dict[str, str] = {}
     own = output.identity.rstrip("/") + "/"
     for place in places:
-        for path, info in sorted(dict(_expand(place)).items()):
+        for path, info in sorted(dict(expand(place)).items()):
             location = place.at(path)
             if (identity := location.identity).startswith(own):
                 continue
@@ -85,24 +85,3 @@ def _nothing_in(place: Location, passed_over: dict[str, str]) -> ShotgunError:
     for name, reason in passed_over.items():
         return ShotgunError(f"found no input to read: {name} was passed over, as {reason}.")
     return ShotgunError(f"{place.name} holds no input but hidden files or this job's output. Name other input.")
-
-
-def _expand(place: Location) -> Iterator[tuple[str, Info]]:
-    """A name that exists is taken literally, whatever brackets it has. Only otherwise is it a pattern."""
-    root = place
-    if info := place.info():
-        matches = {place.path: info}
-    elif glob.has_magic(place.path):
-        while glob.has_magic(root.path) and not root.info():
-            root = root.parent
-        matches = root.glob(place.path.removeprefix(root.path).lstrip("/"))
-    else:
-        matches = {}
-    if not matches:
-        check = "the path" if place.is_local else "the bucket's name and the path"
-        raise ShotgunError(f"found nothing at {place.name}. Check {check}.")
-    for path, info in matches.items():
-        for file, details in (place.at(path).find() if info["type"] == "directory" else {path: info}).items():
-            hidden = "/." in file.removeprefix(root.path.rstrip("/"))
-            if not hidden and not file.endswith("/"):  # Consoles make an empty object for each folder of a bucket.
-                yield file, details
