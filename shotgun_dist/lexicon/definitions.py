@@ -4,6 +4,7 @@ Importing NLTK and loading its reader takes seconds, so this goes straight to th
 """
 
 import os
+import re
 import sys
 import zipfile
 from collections.abc import Iterable
@@ -12,6 +13,7 @@ from itertools import groupby
 from pathlib import Path
 
 _FILES = {"n": "data.noun", "v": "data.verb", "a": "data.adj", "r": "data.adv"}
+_EXAMPLES = re.compile(r'[;:] *"')  # They follow the definition, in quotes.
 
 
 def find_wordnet() -> Traversable | None:
@@ -43,5 +45,5 @@ def read_definitions(wordnet: Traversable, synsets: Iterable[str]) -> dict[str, 
                 file.seek(int(synset[:8]))
                 line = file.readline().decode()
                 if line.startswith(synset[:8]):  # Another version of WordNet has other offsets.
-                    definitions[synset] = line.partition(" | ")[2].partition('; "')[0].strip("; \r\n")
+                    definitions[synset] = _EXAMPLES.split(line.partition(" | ")[2])[0].strip("; \r\n")
     return definitions
