@@ -15,18 +15,19 @@ import nltk.data
 import published
 from ims_models import trained, with_layers
 from reporting import DOCS, cpu_seconds, print_table
+from shotgun_dist.pipeline import Pipeline, load_pipeline
 from texts import count_words, reuters, tweets
 from yardstick import yardstick
 
-from shotgun_dist import Annotator
 from shotgun_dist.evaluation.answers import answer
 from shotgun_dist.evaluation.benchmark import read_benchmark
 from shotgun_dist.evaluation.scores import breakdown, credits, mcnemar, score
-from shotgun_dist.methods import find_method
+from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.scoring.ims.context import CONTEXTS
 from shotgun_dist.scoring.ims.features import SEMANTIC
-from shotgun_dist.text import read_tagged
-from shotgun_dist.training.ims.layers import Recipe
+from shotgun_dist.settings import Settings
+from shotgun_dist.text import Reader
+from shotgun_dist.training.ims.layers import ImsSettings
 
 DATA = Path(os.environ.get("WSD_DATA", "data"))
 FILES = {
@@ -36,27 +37,25 @@ FILES = {
 SHOTGUNS = ("shotgun1-lesk", "shotgun1-embeddings", "shotgun2")
 WORD2VEC = "models/word2vec_sample/pruned.word2vec.txt"
 AUGMENTATIONS = {
-    "nothing": Recipe(),
-    "sli": Recipe(augment=("sli",)),
-    "examples": Recipe(augment=("examples",)),
-    "examples, glosses": Recipe(augment=("examples", "glosses")),
-    "examples, glosses, new types": Recipe(augment=("examples", "glosses"), new_types=True),
+    "nothing": ImsSettings(),
+    "sli": ImsSettings(augment=("sli",)),
+    "examples": ImsSettings(augment=("examples",)),
+    "examples, glosses": ImsSettings(augment=("examples", "glosses")),
+    "examples, glosses, new types": ImsSettings(augment=("examples", "glosses"), new_types=True),
 }
 LAYERS = 4
 
 
-class Variant(Annotator):
-    """A freshly loaded method, with changes to its search that have no option."""
+def loaded(method=None, **options):
+    return load_pipeline(Settings(method, **options))
 
-    def __init__(self, method, search=(), **options):
-        super().__init__(method, **options)
-        self._own = find_method(self.settings)(self.settings)
-        if search:
-            self._own.search = replace(self._own.search, **dict(search))
 
-    @property
-    def _method(self):
-        return self._own
+def fresh_pipeline(method, search=(), **options):
+    """A newly loaded method, with changes to its search that have no option."""
+    pipeline = Pipeline.load(Settings(method, **options), load_lexicon())
+    if search:
+        pipeline.method.search = replace(pipeline.method.search, **dict(search))
+    return pipeline
 
 
 @cache
@@ -64,12 +63,12 @@ def test_set(name):
     return read_benchmark(*(DATA / file for file in FILES[name]))
 
 
-def answers(annotator, name="all"):
-    return answer(annotator, test_set(name).documents).keys
+def answers(pipeline, name="all"):
+    return answer(pipeline, test_set(name).documents).keys
 
 
-def f1(annotator, name="all"):
-    return score(test_set(name).instances, answers(annotator, name)).f1
+def f1(pipeline, name="all"):
+    return score(test_set(name).instances, answers(pipeline, name)).f1
 
 
 def f1_by_group(keys):
@@ -102,9 +101,9 @@ def shotgun():
         runs |= {"ours, word2vec": {"vectors": word2vec}} if method in SHOTGUNS[1:] else {}
         runs |= {"ours, --keep-rule best": {"keep_rule": "best"}} if method in SHOTGUNS else {}
         for label, options in runs.items():
-            annotator = Annotator(method, **options)
-            keys[method, label] = answers(annotator)
-            found = f1_by_group(keys[method, label]) | {"task7": f1(annotator, "task7")}
+            pipeline = loaded(method, **options)
+            keys[method, label] = answers(pipeline)
+            found = f1_by_group(keys[method, label]) | {"task7": f1(pipeline, "task7")}
             rows.append([label, *(found[name] for name in published.SHOTGUN_COLUMNS)])
             curves.get(label, {})[method] = found["all"]
     header = ["", "Task 7", "semeval2013", "ALL", "senseval2*", "senseval3*", "semeval2015*"]
@@ -118,7 +117,7 @@ def shotgun():
 
 def ablations():
     def row(label, method, paper="", **changes):
-        variant = Variant(method, **changes)
+        variant = fresh_pipeline(method, **changes)
         return [f"`{method}` {label}", paper, f1(variant, "task7"), f1(variant)]
 
     rows = [
@@ -132,7 +131,7 @@ def ablations():
     first = replace(test_set("task7"), documents=test_set("task7").documents[:1])
 
     def curves(option, values):
-        runs = {value: answers(Annotator("shotgun2", **{option: value}), "task7") for value in values}
+        runs = {value: answers(loaded("shotgun2", **{option: value}), "task7") for value in values}
         sets = {"first document": first, "all five": test_set("task7")}
         return {name: {value: score(part.instances, runs[value]).f1 for value in values} for name, part in sets.items()}
 
@@ -147,10 +146,10 @@ def ablations():
 
 def ims():
     instances, rows, tests = test_set("all").instances, [], []
-    not_first = credits(instances, answers(Annotator("first-sense"))) != 1
+    not_first = credits(instances, answers(loaded("first-sense"))) != 1
 
     def add_row(label, recipe, vectors=None):
-        keys = answers(Annotator(model=trained(recipe, DATA, vectors)))
+        keys = answers(loaded(model=trained(recipe, DATA, vectors)))
         found = f1_by_group(keys) | {"not first": 100 * float(not_first[credits(instances, keys) == 1].mean())}
         rows.append([label, *(found[name] for name in published.IMS_COLUMNS)])
         return keys
@@ -160,9 +159,9 @@ def ims():
         for semantic in ((), SEMANTIC):
             label = f"`{context}`{', semantic' if semantic else ''}, published"
             rows.append([label, *published.IMS[context, bool(semantic)]])
-            keys[semantic] = add_row("ours", Recipe(context, semantic))
+            keys[semantic] = add_row("ours", ImsSettings(context, semantic))
         if context == "embeddings":
-            add_row("ours, word2vec", Recipe(context, SEMANTIC), str(nltk.data.find(WORD2VEC)))
+            add_row("ours, word2vec", ImsSettings(context, SEMANTIC), str(nltk.data.find(WORD2VEC)))
         wins, losses, p = mcnemar(instances, keys[SEMANTIC], keys[()])
         tests.append([f"`{context}`", wins, losses, f"{p:.2g}"])
     print_table("IMS", ["", *published.IMS_COLUMNS], rows, digits=1)
@@ -172,7 +171,7 @@ def ims():
 def augmentation():
     curves = {
         label: {
-            name: f1(Annotator(model=trained(replace(recipe, semantic=semantic), DATA)))
+            name: f1(loaded(model=trained(replace(recipe, semantic=semantic), DATA)))
             for name, recipe in AUGMENTATIONS.items()
         }
         for label, semantic in (("plain", ()), ("semantic", SEMANTIC))
@@ -190,12 +189,12 @@ def augmentation():
 def layers():
     curves = {}
     for label, augment in (("SemCor", ()), ("with sli, examples", ("sli", "examples"))):
-        folder = trained(Recipe(semantic=SEMANTIC, augment=augment, layers=LAYERS), DATA)
+        folder = trained(ImsSettings(semantic=SEMANTIC, augment=augment, layers=LAYERS), DATA)
         for way, repeat in (("layer by layer", False), ("repeated", True)):
             curve = curves[f"{label}: {way}"] = {}
             for count in range(1, LAYERS + 1):
-                with with_layers(folder, count, repeat) as annotator:
-                    curve[count] = f1(annotator)
+                with with_layers(folder, count, repeat) as pipeline:
+                    curve[count] = f1(pipeline)
     rows = [[name, *curve.values()] for name, curve in curves.items()]
     print_table("IMS in layers, on ALL", ["Layers", *map(str, range(1, LAYERS + 1))], rows, 1)
     plot("layers", [("layers", "F1 on ALL", curves)])
@@ -204,24 +203,24 @@ def layers():
 def speed():
     pace = yardstick()
     print(f"\nThe yardstick: {pace:,.0f} words per CPU second.")
-    words, _ = read_tagged([document.sentences for document in test_set("all").documents])
+    words, _ = Reader.load(load_lexicon()).read_tagged([document.sentences for document in test_set("all").documents])
     news, short = reuters(30_000), tweets(10_000)
 
-    def paces(annotator):
-        return [count_words(texts) / cpu_seconds(annotator.annotate, texts) / pace for texts in (news, short)]
+    def paces(pipeline):
+        return [count_words(texts) / cpu_seconds(pipeline.annotate_texts, texts) / pace for texts in (news, short)]
 
     rows = []
     for method in SHOTGUNS:
-        Annotator(method).warm_up()
-        rows.append([f"`{method}`", f"{len(words) / cpu_seconds(Variant(method).choose, words):,.0f}"])
+        loaded(method).warm_up()
+        rows.append([f"`{method}`", f"{len(words) / cpu_seconds(fresh_pipeline(method).choose, words):,.0f}"])
     print_table("Speed", ["", "ALL: content words per CPU second"], rows)
     rows = []
     for context in CONTEXTS:
-        folder = trained(Recipe(context, SEMANTIC), DATA)
-        annotator = Annotator(model=folder)
-        annotator.warm_up()
+        folder = trained(ImsSettings(context, SEMANTIC), DATA)
+        pipeline = loaded(model=folder)
+        pipeline.warm_up()
         size = sum(path.stat().st_size for path in folder.iterdir()) // 10**6
-        rows.append([f"`{context}`", (folder / "seconds").read_text(), size, *paces(annotator)])
+        rows.append([f"`{context}`", (folder / "seconds").read_text(), size, *paces(pipeline)])
     print_table("Speed of IMS", ["Context", "Training, CPU seconds", "Model, MB", "Reuters", "Tweets"], rows)
 
 

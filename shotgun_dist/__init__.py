@@ -7,13 +7,13 @@ from shotgun_dist.errors import ShotgunError, UsageError
 
 if TYPE_CHECKING:
     from shotgun_dist.annotator import Annotator
-    from shotgun_dist.engine import annotate_corpus
+    from shotgun_dist.engine.job import annotate_corpus
 
 __version__ = "0.1.0"
 __all__ = ["Annotator", "ShotgunError", "UsageError", "annotate_corpus"]
 
 # Loaded on first use, so that `--help` does not wait for Numba and Arrow.
-_HOMES = {"Annotator": "annotator", "annotate_corpus": "engine"}
+_HOMES = {"Annotator": "annotator", "annotate_corpus": "engine.job"}
 
 
 def __getattr__(name: str) -> Any:

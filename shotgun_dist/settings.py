@@ -1,60 +1,67 @@
-"""Everything that decides which sense a word gets."""
+"""The options that decide which sense a word gets."""
 
-import os
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from os import PathLike
+from pathlib import Path
 
 from shotgun_dist.errors import UsageError
+from shotgun_dist.options import check_values, option
 
 METHODS = ("context", "fast", "shotgun2", "shotgun1-embeddings", "shotgun1-lesk", "first-sense")
 SIZES = METHODS[:2]
 KEEP_RULES = ("best", "records")
-
-LIMITS = {
-    "window": (2, 10),
-    "configurations": (1, 100),
-    "votes": (1, 100),
-    "clusters": (1, 10_000),
-    "drop_share": (0, 0.99),
-    "top_k": (1, 100),
-}
+MAX_DOCUMENT_CHARS = 20_000_000
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Settings:
     """A method or a trained model, and its options. None stands for the method's own default."""
 
-    method: str | None = None
-    model: str | None = None
-    size: str | None = None  # which encoder of a model from `train context`
-    window: int | None = None  # the paper's n
-    configurations: int | None = None  # c
-    votes: int | None = None  # k
-    keep_rule: str | None = None
-    vectors: str | None = None
-    clusters: int | None = None
-    drop_share: float | None = None
-    top_k: int | None = None
+    method: str | None = option("text", f"one of {', '.join(METHODS)} (default: context)", metavar="M", choices=METHODS)
+    _: KW_ONLY
+    model: str | PathLike[str] | None = option("path", "a folder made by `train`, in place of --method", metavar="DIR")
+    size: str | None = option("text", "which encoder of a model from `train context` (default: context)", choices=SIZES)
+    top_k: int | None = option(
+        "integer", "also give the K likeliest senses of each word", metavar="K", least=1, most=100
+    )
+    check_language: bool = option(
+        "switch", "also annotate documents that do not look like English", default=True, spelling="--no-language-check"
+    )
+    window: int | None = option("integer", "words in a Shotgun window", metavar="N", short="-n", least=2, most=10)
+    configurations: int | None = option(
+        "integer", "sense configurations kept per window", metavar="C", short="-c", least=1, most=100
+    )
+    votes: int | None = option(
+        "integer", "configurations that vote on each word", metavar="K", short="-k", least=1, most=100
+    )
+    keep_rule: str | None = option("text", "keep the exact best configurations, or the records", choices=KEEP_RULES)
+    vectors: str | PathLike[str] | None = option(
+        "path", "word2vec or GloVe file, or gensim model name, for the paper's methods", metavar="FILE"
+    )
+    clusters: int | None = option(
+        "integer", "shotgun2: clusters of a document's words (default: 250)", metavar="N", least=1, most=10_000
+    )
+    drop_share: float | None = option(
+        "number", "shotgun2: share of smallest clusters dropped (default: 0.25)", metavar="X", least=0, most=0.99
+    )
 
     def __post_init__(self) -> None:
-        for name in ("model", "vectors"):
-            if getattr(self, name) is not None:
-                object.__setattr__(self, name, os.fspath(getattr(self, name)))
+        check_values(self)
         if self.method is not None and self.model is not None:
             raise UsageError("both a method and a model were given. Choose one.")
-        for name, accepted in (("method", METHODS), ("size", SIZES), ("keep_rule", KEEP_RULES)):
-            if (value := getattr(self, name)) not in (None, *accepted):
-                raise UsageError(f"unknown {flag(name)} {value!r}. Choose one of {', '.join(accepted)}.")
-        for name, (low, high) in LIMITS.items():
-            value, whole = getattr(self, name), isinstance(high, int)
-            if value is not None and not (isinstance(value, int if whole else int | float) and low <= value <= high):
-                kind = "whole number" if whole else "number"
-                raise UsageError(f"{flag(name)} is {value!r}. Give a {kind} from {low} to {high}.")
+        for name, path in self.paths.items():  # The program may change its folder before they are read.
+            object.__setattr__(self, name, str(path.absolute()))
 
     @property
     def name(self) -> str:
         return "model" if self.model is not None else self.method or METHODS[0]
 
-
-def flag(name: str) -> str:
-    """A setting as the command line spells it."""
-    return "--" + name.replace("_", "-")
+    @property
+    def paths(self) -> dict[str, Path]:
+        """The user's own files and folders, by the option that names each."""
+        paths = {}
+        if self.model is not None:
+            paths["model"] = Path(self.model).expanduser()
+        if self.vectors is not None and Path(self.vectors).expanduser().is_file():  # Or it is a name for gensim.
+            paths["vectors"] = Path(self.vectors).expanduser()
+        return paths

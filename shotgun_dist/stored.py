@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from shotgun_dist.errors import ShotgunError
 
 PACKAGED = Path(__file__).parent / "data"
 FORMAT_VERSION = 1
+_OUTSIDE_JOBS = ("cli", "report", "explore", "training", "evaluation")
 
 
 def save_columns(path: Path, columns: Mapping[str, Any]) -> None:
@@ -57,6 +59,16 @@ def digest_of(paths: Iterable[Path]) -> str:
     for path in paths:
         with path.open("rb") as file:
             hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
+
+
+@cache
+def code_digest() -> str:
+    """Names the code that can decide a job's rows. A release number would not tell two checkouts apart."""
+    root, digest = PACKAGED.parent, hashlib.sha256()
+    for path in sorted(root.rglob("[!.]*.py"), key=Path.as_posix):
+        if path.relative_to(root).parts[0] not in _OUTSIDE_JOBS:
+            digest.update(path.read_text("utf-8").encode())  # As text, since Git may change the line endings.
     return digest.hexdigest()
 
 

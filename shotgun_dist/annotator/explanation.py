@@ -5,16 +5,16 @@ from typing import Any
 
 import pyarrow as pa
 
-from shotgun_dist.lexicon import load_lexicon
+from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.lexicon.definitions import read_definitions
 
 _COLUMNS = ("start_char", "end_char", "text", "lemma", "pos", "sense_key", "synset", "confidence")
 
 
-def explain(annotations: pa.Table, wordnet: Traversable | None) -> list[dict[str, Any]]:
+def explain(annotations: pa.Table, lexicon: Lexicon, wordnet: Traversable | None) -> list[dict[str, Any]]:
     rows = annotations.to_pylist()
     keys = [sense["sense_key"] for row in rows for sense in (row, *row.get("alternatives", ()))]
-    about = _describe_senses(list(set(keys)), wordnet)
+    about = _describe_senses(list(set(keys)), lexicon, wordnet)
     return [
         {name: row[name] for name in _COLUMNS}
         | about[row["sense_key"]]
@@ -29,8 +29,7 @@ def explain(annotations: pa.Table, wordnet: Traversable | None) -> list[dict[str
     ]
 
 
-def _describe_senses(keys: list[str], wordnet: Traversable | None) -> dict[str, dict[str, Any]]:
-    lexicon = load_lexicon()
+def _describe_senses(keys: list[str], lexicon: Lexicon, wordnet: Traversable | None) -> dict[str, dict[str, Any]]:
     senses = lexicon.find_senses(keys)
     synsets = lexicon.sense_synset[senses]
     ids = lexicon.synset_ids.take(synsets).to_pylist()

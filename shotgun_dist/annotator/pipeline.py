@@ -1,27 +1,29 @@
 """The pipeline that every method goes through, whole or stage by stage."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
-from shotgun_dist.annotator.tables import annotation_schema, annotation_table, document_table
-from shotgun_dist.errors import ShotgunError, UsageError
-from shotgun_dist.lexicon import WORDNET_VERSION
-from shotgun_dist.methods import Method, find_method, load_method
+from shotgun_dist.annotator.tables import Choices, annotation_schema, annotation_table, document_table
+from shotgun_dist.errors import ShotgunError
+from shotgun_dist.lexicon import WORDNET_VERSION, Lexicon
+from shotgun_dist.methods import Method, find_method
+from shotgun_dist.options import options_of
 from shotgun_dist.scoring.candidates import Candidates
-from shotgun_dist.settings import Settings
+from shotgun_dist.settings import MAX_DOCUMENT_CHARS, Settings
 from shotgun_dist.shotgun import Kept, Problem, choose, search_windows
-from shotgun_dist.text import TaggedWord, Words, read_tagged, read_texts
+from shotgun_dist.stored import code_digest
+from shotgun_dist.text import Reader, Segmentation, TaggedWord, Words
+from shotgun_dist.text.tagged import Tagged
 
-MAX_DOCUMENT_CHARS = 20_000_000
 _BATCH_CHARS = 300_000
-_UNIVERSAL_TAGS = (
-    "ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART PRON PROPN PRT PUNCT SCONJ SPACE SYM VERB X .".split()
-)
 _WARM_UP = "The bank lends money to small firms, and takes their interest rates up."
+
+Segmentations = Sequence[Segmentation | None] | None  # beside the texts, for those that bring their own tokens
 
 
 class Annotated(NamedTuple):
@@ -30,100 +32,30 @@ class Annotated(NamedTuple):
 
 
 class Space(NamedTuple):
-    """All that the search needs."""
+    """The sense space: all that the search needs."""
 
     candidates: Candidates
-    problem: Problem | None
+    problem: Problem | None  # None for a method without a search
 
 
-class Annotator:
-    """Gives the content words of English texts their WordNet senses.
+@dataclass(frozen=True)
+class Pipeline:
+    """A loaded method. It never changes, so threads and annotators can share it."""
 
-    The options are those of the command line, such as `model`, `top_k` or `keep_rule`. One annotator can be used
-    from several threads at once. It loads its model on first use, and pickles as its settings alone.
-    """
+    settings: Settings
+    reader: Reader
+    method: Method
 
-    def __init__(self, method: str | None = None, **options: Any) -> None:
-        self.settings = Settings(method=method, **options)
-        find_method(self.settings)
-
-    def annotate(self, texts: str | Iterable[str | None]) -> pa.Table:
-        """A row per annotated word. `doc_id` is its text's index; a missing text has no rows."""
-        if isinstance(texts, pa.Array | pa.ChunkedArray):
-            texts = texts.to_pylist()
-        if hasattr(texts, "keys") and not hasattr(texts, "tolist"):  # Iterating would give the columns' names.
-            raise UsageError(f"got a {type(texts).__name__}. Give its column of texts.")
-        listed = [texts] if isinstance(texts, str) else [_as_text(text, at) for at, text in enumerate(texts)]
-        return _with_ids(pa.concat_tables(table for _, table in self._annotate_batches(listed)))
-
-    def annotate_tagged(self, documents: Iterable[Iterable[Iterable[Sequence[str | None]]]]) -> pa.Table:
-        """Annotate documents of sentences of (text, lemma, universal tag), keeping the lemmas and tags as given.
-
-        `sentence` and `token` count what was given. Offsets are into the text that `running_text` makes of it.
-        """
-        given = [[[_as_tagged(word) for word in sentence] for sentence in document] for document in documents]
-        words, position = read_tagged(given)
-        table = annotation_table(words, *self.choose(words), self.settings.top_k)
-        places = [
-            place
-            for document in given
-            for place in enumerate(number for number, sentence in enumerate(document) for _ in sentence)
-        ]
-        for name, column in zip(("token", "sentence"), np.array(places, np.int32).reshape(-1, 2).T, strict=True):
-            table = table.set_column(table.schema.get_field_index(name), name, pa.array(column[position]))
-        return _with_ids(table)
-
-    def annotate_documents(self, texts: Sequence[str]) -> Annotated:
-        """The annotations, and each text's counts and status."""
-        batches = [(table, document_table(words)) for words, table in self._annotate_batches(texts)]
-        return Annotated(*map(pa.concat_tables, zip(*batches, strict=True)))
-
-    def _annotate_batches(self, texts: Sequence[str]) -> Iterator[tuple[Words, pa.Table]]:
-        for first, stop in _batches(texts):
-            words = self.read(texts[first:stop])
-            yield words, annotation_table(words, *self.choose(words), self.settings.top_k, first)
-
-    def choose(self, words: Words) -> tuple[Candidates, np.ndarray]:
-        """The words' candidates, and which of them each word takes."""
-        space = self.relate(words, [self.weigh(words)])
-        return space.candidates, self._vote(space, [self.search(space)])
-
-    # The stages. Those that take a part can be spread over machines, with the same result.
-
-    def read(self, texts: Sequence[str]) -> Words:
-        if (longest := max(map(len, texts), default=0)) > MAX_DOCUMENT_CHARS:
-            raise ShotgunError(f"a text has {longest:,} characters; the limit is {MAX_DOCUMENT_CHARS:,}. Split it.")
-        return read_texts(texts)
-
-    def weigh(self, words: Words, part: int = 0, parts: int = 1) -> Candidates:
-        start, stop = len(words) * part // parts, len(words) * (part + 1) // parts
-        return self._method.weigh(words, start, stop) if start < stop else Candidates.empty()
-
-    def relate(self, words: Words, evidence: Sequence[Candidates]) -> Space:
-        if not len(words):
-            return Space(Candidates.empty(), None)
-        candidates, relatedness = self._method.relate(words, Candidates.concatenate(evidence))
-        if relatedness is None:
-            return Space(candidates, None)
-        return Space(candidates, Problem(words.doc_offsets, candidates.offsets, candidates.evidence, relatedness))
-
-    def search(self, space: Space, part: int = 0, parts: int = 1) -> Kept | None:
-        search = self._method.search
-        return None if space.problem is None or search is None else search_windows(space.problem, search, part, parts)
-
-    def decide(self, words: Words, space: Space, kept: Sequence[Kept | None]) -> Annotated:
-        table = annotation_table(words, space.candidates, self._vote(space, kept), self.settings.top_k)
-        return Annotated(table, document_table(words))
-
-    def _vote(self, space: Space, kept: Sequence[Kept | None]) -> np.ndarray:
-        search = self._method.search
-        if space.problem is None or search is None:
-            return space.candidates.best()
-        return choose(space.problem, search, [part for part in kept if part is not None])
+    @classmethod
+    def load(cls, settings: Settings, lexicon: Lexicon) -> Self:
+        pipeline = cls(settings, Reader.load(lexicon), find_method(settings)(settings, lexicon))
+        if settings.paths:
+            _ = pipeline._method_description  # Taken now, as a user's files may be written again.
+        return pipeline
 
     @property
-    def _method(self) -> Method:
-        return load_method(self.settings)
+    def lexicon(self) -> Lexicon:
+        return self.reader.lexicon
 
     @property
     def schema(self) -> pa.Schema:
@@ -133,18 +65,112 @@ class Annotator:
     @property
     def words_per_second(self) -> float:
         """On one core, roughly."""
-        return self._method.words_per_second
+        return self.method.words_per_second
 
     def describe(self) -> dict[str, Any]:
-        """All that decides the result, as JSON."""
-        method = self._method
-        search = asdict(method.search) if method.search else {}
-        settings = {**search, "top_k": self.settings.top_k, **method.describe()}
-        return {"method": self.settings.name, "settings": settings, "wordnet_version": WORDNET_VERSION}
+        """All that decides the rows, as JSON. Files count by their content, wherever they lie."""
+        options = {
+            option.name: getattr(self.settings, option.name)
+            for option in options_of(Settings)
+            if self.method.takes(option.name) and option.name != "method" and option.kind != "path"
+        }
+        search = asdict(self.method.search) if self.method.search else {}
+        return {
+            "method": self.settings.name,
+            "settings": options | search | self._method_description,
+            "wordnet_version": WORDNET_VERSION,
+            "digests": {
+                "lexicon": self.lexicon.content_digest,
+                "text_model": self.reader.digest,
+                "code": code_digest(),
+            },
+        }
+
+    @cached_property
+    def _method_description(self) -> dict[str, Any]:
+        return self.method.describe()
 
     def warm_up(self) -> None:
-        """Load the model and compile the kernels now, not on first use."""
-        self.annotate(_WARM_UP)
+        """Compile the kernels now, not on first use."""
+        self.annotate_texts([_WARM_UP])
+
+    # All stages at once.
+
+    def annotate_texts(self, texts: Sequence[str]) -> pa.Table:
+        return pa.concat_tables(table for _, table in self._annotate_batches(texts, None))
+
+    def annotate_documents(self, texts: Sequence[str], segmentations: Segmentations = None) -> Annotated:
+        batches = [(table, document_table(words)) for words, table in self._annotate_batches(texts, segmentations)]
+        return Annotated(*map(pa.concat_tables, zip(*batches, strict=True)))
+
+    def annotate_tagged(self, documents: Sequence[Sequence[Sequence[TaggedWord]]]) -> pa.Table:
+        """`sentence` and `token` count the given items."""
+        choices, position = self.choose_tagged(documents)
+        table = annotation_table(choices, self.settings.top_k)
+        places = [
+            place
+            for document in documents
+            for place in enumerate(number for number, sentence in enumerate(document) for _ in sentence)
+        ]
+        for name, column in zip(("token", "sentence"), np.array(places, np.int32).reshape(-1, 2).T, strict=True):
+            table = table.set_column(table.schema.get_field_index(name), name, pa.array(column[position]))
+        return table
+
+    def choose(self, words: Words) -> Choices:
+        """Every stage after `read`, with the result still as arrays."""
+        words, space = self.relate(words, [self.weigh(words)])
+        return self._vote(words, space, [self.search(space)])
+
+    def choose_tagged(self, documents: Sequence[Sequence[Sequence[Tagged]]]) -> tuple[Choices, np.ndarray]:
+        """The choices, and each of their words' position among all the given items."""
+        given, position = self.reader.read_tagged(documents)
+        choices = self.choose(given)
+        return choices, position[np.searchsorted(given.first, choices.words.first)]
+
+    def _annotate_batches(self, texts: Sequence[str], segmentations: Segmentations) -> Iterator[tuple[Words, pa.Table]]:
+        for first, stop in _batches(texts):
+            choices = self.choose(self.read(texts[first:stop], segmentations and segmentations[first:stop]))
+            yield choices.words, annotation_table(choices, self.settings.top_k, first)
+
+    # The stages. Those that take a part can be spread over machines, with the same result.
+
+    def read(self, texts: Sequence[str], segmentations: Segmentations = None) -> Words:
+        if (longest := max(map(len, texts), default=0)) > MAX_DOCUMENT_CHARS:
+            raise ShotgunError(f"a text has {longest:,} characters; the limit is {MAX_DOCUMENT_CHARS:,}. Split it.")
+        return self.reader.read_texts(
+            texts, segmentations, check_language=self.settings.check_language, overlapping=self.method.chooses_words
+        )
+
+    def weigh(self, words: Words, part: int = 0, parts: int = 1) -> Candidates:
+        start, stop = len(words) * part // parts, len(words) * (part + 1) // parts
+        return self.method.weigh(words, start, stop) if start < stop else Candidates.empty()
+
+    def relate(self, words: Words, evidence: Sequence[Candidates]) -> tuple[Words, Space]:
+        """The words that get a row, which may be fewer than were read, and their sense space."""
+        if len(words):
+            weighed = Candidates.concatenate([part for part in evidence if len(part.senses)])
+            words, candidates = self.method.choose_words(words, weighed)
+        if not len(words):
+            return words, Space(Candidates.empty(), None)
+        candidates, relatedness = self.method.relate(words, candidates)
+        if relatedness is None:
+            return words, Space(candidates, None)
+        problem = Problem(words.doc_offsets, candidates.offsets, candidates.evidence, relatedness)
+        return words, Space(candidates, problem)
+
+    def search(self, space: Space, part: int = 0, parts: int = 1) -> Kept | None:
+        search = self.method.search
+        return None if space.problem is None or search is None else search_windows(space.problem, search, part, parts)
+
+    def decide(self, words: Words, space: Space, kept: Sequence[Kept | None]) -> Annotated:
+        return Annotated(annotation_table(self._vote(words, space, kept), self.settings.top_k), document_table(words))
+
+    def _vote(self, words: Words, space: Space, kept: Sequence[Kept | None]) -> Choices:
+        search = self.method.search
+        if space.problem is None or search is None:
+            return Choices(words, space.candidates, space.candidates.best())
+        chosen = choose(space.problem, search, [part for part in kept if part is not None])
+        return Choices(words, space.candidates, chosen)
 
 
 def _batches(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
@@ -156,26 +182,3 @@ def _batches(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
             first, size = at, 0
         size += len(text)
     yield first, len(texts)
-
-
-def _as_text(text: object, at: int) -> str:
-    if isinstance(text, str):
-        return text
-    if text is None or str(text) in ("nan", "<NA>"):  # as pandas marks a missing value
-        return ""
-    raise UsageError(f"text {at} is of type {type(text).__name__}. Give a string or an iterable of strings.")
-
-
-def _as_tagged(word: Sequence[Any]) -> TaggedWord:
-    if isinstance(word, str) or len(word) != 3:
-        raise UsageError(f"{word!r} is not a tagged word. Give documents of sentences of (text, lemma, tag).")
-    if word[2] and word[2] not in _UNIVERSAL_TAGS:
-        raise UsageError(f"{word[2]!r} is not a universal part-of-speech tag. Give tags such as NOUN or VERB.")
-    return TaggedWord(*word)
-
-
-def _with_ids(table: pa.Table) -> pa.Table:
-    """The columns of a job's output, though these texts come from no file."""
-    table = table.set_column(0, "doc_id", table["document"].cast(pa.string()))
-    table = table.add_column(1, "source", pa.nulls(len(table), pa.string()))
-    return table.add_column(2, "position", pa.nulls(len(table), pa.int64()))

@@ -1,20 +1,38 @@
 """Turns chosen senses into the output's columns."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shotgun_dist.lexicon import POS_NAMES, load_lexicon
+from shotgun_dist.lexicon import POS_NAMES
 from shotgun_dist.ragged import Ragged, offsets_of, owners
 from shotgun_dist.scoring.candidates import Candidates
 from shotgun_dist.text import Words
 
 _STATUSES = ("annotated", "no_content_words", "not_english")
 _ALTERNATIVE = pa.struct([("sense_key", pa.string()), ("probability", pa.float32())])
-_NUMBERS = ("document", "sentence", "token", "start_char", "end_char")
+_NUMBERS = ("document", "sentence", "token", "start_char", "end_char", "sentence_start", "sentence_end")
 _STRINGS = ("text", "lemma", "pos", "sense_key", "synset", "synset_name", "ili", "supersense")
+
+
+class Choices(NamedTuple):
+    """The pipeline's result for a batch, before it becomes a table."""
+
+    words: Words
+    candidates: Candidates
+    chosen: np.ndarray  # per word: which of all the candidates it takes
+
+    @property
+    def senses(self) -> np.ndarray:
+        return self.candidates.senses[self.chosen]
+
+    @property
+    def confidence(self) -> np.ndarray | None:
+        """Per word, from methods that can tell."""
+        return None if self.candidates.probability is None else self.candidates.probability[self.chosen]
 
 
 @cache
@@ -27,20 +45,17 @@ def annotation_schema(top_k: int | None) -> pa.Schema:
     )
 
 
-def annotation_table(
-    words: Words, candidates: Candidates, chosen: np.ndarray, top_k: int | None, first_document: int = 0
-) -> pa.Table:
-    lexicon, tokens = load_lexicon(), words.tokens
+def annotation_table(choices: Choices, top_k: int | None, first_document: int = 0) -> pa.Table:
+    words, sense, confidence = choices.words, choices.senses, choices.confidence
+    lexicon, tokens = words.lexicon, words.tokens
     document = owners(words.doc_offsets)
-    first_sentence = np.searchsorted(tokens.sentence_offsets, tokens.doc_offsets)
     numbers = (
         first_document + document,
-        owners(tokens.sentence_offsets)[words.first] - first_sentence[document],
-        words.first - tokens.doc_offsets[document],
+        *tokens.places(words.first),
         tokens.start[words.first] - tokens.doc_chars[document],
         tokens.end[words.stop - 1] - tokens.doc_chars[document],
+        *tokens.sentence_spans(words.first),
     )
-    sense = candidates.senses[chosen]
     entry, synset = lexicon.sense_entry[sense], lexicon.sense_synset[sense]
     columns = [
         *(column.astype(np.int32) for column in numbers),
@@ -52,20 +67,24 @@ def annotation_table(
         lexicon.synset_names.take(synset),
         pc.binary_replace_slice(pa.array(synset + 1).cast(pa.string()), 0, 0, "i"),
         lexicon.supersenses.take(lexicon.synset_supersense[synset]),
-        pa.nulls(len(words), pa.float32()) if candidates.probability is None else candidates.probability[chosen],
+        pa.nulls(len(words), pa.float32()) if confidence is None else confidence,
     ]
     if top_k is not None:
-        columns.append(_alternatives(candidates.unpruned or candidates, top_k))
+        columns.append(_alternatives(choices, top_k))
     return pa.table(columns, schema=annotation_schema(top_k))
 
 
-def _alternatives(candidates: Candidates, top_k: int) -> pa.Array:
-    """The likeliest senses of each word, the chosen one among them."""
+def _alternatives(choices: Choices, top_k: int) -> pa.Array:
+    """Each word's likeliest senses in order. If the search chose a less likely one, that takes the last place."""
+    candidates = choices.candidates.unpruned or choices.candidates
     assert candidates.probability is not None
     word = owners(candidates.offsets)
-    ranked = Ragged(candidates.offsets, np.lexsort((-candidates.probability, word)))
-    offsets, kept = ranked.where(np.arange(len(word)) - candidates.offsets[word] < top_k)
-    fields = [load_lexicon().sense_keys.take(candidates.senses[kept]), pa.array(candidates.probability[kept])]
+    ranked = np.lexsort((-candidates.probability, word))
+    rank = np.arange(len(word)) - candidates.offsets[word]  # beside `ranked`, as is the next
+    is_chosen = candidates.senses[ranked] == choices.senses[word]
+    chosen_is_outside = rank[is_chosen] >= top_k  # per word
+    offsets, kept = Ragged(candidates.offsets, ranked).where(is_chosen | (rank < top_k - chosen_is_outside[word]))
+    fields = [choices.words.lexicon.sense_keys.take(candidates.senses[kept]), pa.array(candidates.probability[kept])]
     return pa.ListArray.from_arrays(offsets.astype(np.int32), pa.StructArray.from_arrays(fields, fields=_ALTERNATIVE))
 
 

@@ -3,21 +3,35 @@
 import argparse
 import logging
 import os
+import re
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import NoReturn
 
 from shotgun_dist import __version__
 from shotgun_dist.cli.options import add_commands
+from shotgun_dist.cli.terminal import PrintableLines, printable
 from shotgun_dist.errors import ShotgunError, UsageError
 
 COMMANDS = ("annotate", "evaluate", "explain", "report", "train", "build")
 INTERRUPTED = 130
+_UNKNOWN = "unrecognized arguments"
 
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        """What argparse did not understand may be a storage option's secret, so its value is not shown."""
+        if message.startswith(_UNKNOWN):
+            flags = re.findall(r"(?<= )--[a-z][a-z_-]*(?=[ =]|$)|(?<= )-[a-zA-Z](?= |$)", message)
+            message = f"unknown option {flags[0]}" if flags else "an argument belongs to no option"
+        elif message.startswith("ambiguous option"):
+            message = re.sub(r"=.* (could match)", r" \1", message, flags=re.DOTALL)
+        else:
+            message = re.sub(r"(['\"])([^'\"=]*)=.*?\1(?= \(|$)", r"'\2=...'", message)
         raise UsageError(f"{message}. See `{self.prog} --help`.")
 
 
@@ -37,16 +51,31 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     log = logging.getLogger("shotgun_dist")
     log.handlers = [logging.StreamHandler()]
+    log.handlers[0].setFormatter(PrintableLines())
     log.setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
     try:
         args = build_parser().parse_args(argv)
-        return args.run(args)
+        with _sigterm_as_interrupt():
+            return args.run(args)
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (ShotgunError, OSError) as error:
-        print(f"shotgun-dist: {error}", file=sys.stderr)
+        print(f"shotgun-dist: {printable(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt as interrupt:
         print("shotgun-dist: interrupted.", *interrupt.args, file=sys.stderr)
         return INTERRUPTED
+
+
+@contextmanager
+def _sigterm_as_interrupt() -> Iterator[None]:
+    """A scheduler's SIGTERM ends a command as Ctrl-C does. Only the main thread can set a handler."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before or signal.SIG_DFL)

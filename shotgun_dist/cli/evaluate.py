@@ -4,9 +4,9 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from shotgun_dist.cli.options import add_method_options, method_options
+from shotgun_dist.cli.options import add_options, parsed_settings
 from shotgun_dist.errors import UsageError
-from shotgun_dist.settings import METHODS
+from shotgun_dist.settings import METHODS, Settings
 
 EXAMPLES = """examples:
   shotgun-dist evaluate ALL.data.xml ALL.gold.key.txt --method shotgun2 --predictions shotgun2.key
@@ -30,12 +30,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="methods (at their defaults), model folders or key files to set against it, with McNemar's test",
     )
     add("--json", action="store_true", help="print JSON in place of a table")
-    add_method_options(parser)
+    add_options(parser, "method", Settings)
 
 
 def run(args: Namespace) -> int:
     _check(args)
-    from shotgun_dist.annotator import Annotator
+    from shotgun_dist.annotator import load_pipeline
     from shotgun_dist.evaluation.answers import answer
     from shotgun_dist.evaluation.benchmark import Keys, read_benchmark
     from shotgun_dist.evaluation.results import as_text, results
@@ -45,14 +45,14 @@ def run(args: Namespace) -> int:
     def rival(name: str) -> Keys:
         if name not in METHODS and Path(name).is_file():
             return benchmark.read_answers(Path(name))
-        annotator = Annotator(name) if name in METHODS else Annotator(model=name)
-        return answer(annotator, benchmark.documents, raw=args.raw).keys
+        settings = Settings(name) if name in METHODS else Settings(model=name)
+        return answer(load_pipeline(settings), benchmark.documents, raw=args.raw).keys
 
     confidence: dict[str, float] = {}
     if args.answers:
         keys = benchmark.read_answers(args.answers)
     else:
-        keys, confidence = answer(Annotator(**method_options(args)), benchmark.documents, raw=args.raw)
+        keys, confidence = answer(load_pipeline(parsed_settings(args)), benchmark.documents, raw=args.raw)
     if args.predictions:
         benchmark.write_answers(args.predictions, keys)
     found = results(benchmark.instances, keys, confidence, {name: rival(name) for name in args.compare})
@@ -68,7 +68,7 @@ def _check(args: Namespace) -> None:
     for name in args.compare:
         if name not in METHODS and not Path(name).exists():
             raise UsageError(f"--compare {name} is no method, folder or file. The methods are {', '.join(METHODS)}.")
-    if args.answers and any(value is not None for value in method_options(args).values()):
+    if args.answers and parsed_settings(args) != Settings():
         raise UsageError("--answers takes the place of a method. Leave out the method and its options.")
     inputs = [*files, *(Path(name) for name in args.compare if name not in METHODS)]
     if args.predictions and args.predictions.exists() and any(map(args.predictions.samefile, inputs)):

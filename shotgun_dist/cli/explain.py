@@ -5,9 +5,11 @@ import shutil
 import sys
 import textwrap
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from typing import Any
 
-from shotgun_dist.cli.options import add_method_options, method_options
+from shotgun_dist.cli.options import add_options, parsed_settings
+from shotgun_dist.cli.terminal import printable
 from shotgun_dist.errors import ShotgunError, UsageError
 from shotgun_dist.settings import Settings
 
@@ -21,21 +23,21 @@ _WORTH_SHOWING = 0.005
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("text", nargs="*", metavar="TEXT", help="default, or -: standard input, in UTF-8")
     parser.add_argument("--json", action="store_true", help="print a JSON array in place of the table")
-    add_method_options(parser)
+    add_options(parser, "method", Settings)
 
 
 def run(args: Namespace) -> int:
-    text = _text(args.text)
-    from shotgun_dist.annotator import Annotator
+    settings, text = parsed_settings(args), _text(args.text)
+    from shotgun_dist.annotator import load_pipeline
     from shotgun_dist.annotator.explanation import explain
     from shotgun_dist.lexicon.definitions import find_wordnet
     from shotgun_dist.methods import find_method
 
-    options = method_options(args)
-    if args.top_k is None and "top_k" in find_method(Settings(**options)).options:
-        options["top_k"] = _TOP_K
-    result, wordnet = Annotator(**options).annotate_documents([text]), find_wordnet()
-    words = explain(result.annotations, wordnet)
+    if settings.top_k is None and find_method(settings).takes("top_k"):
+        settings = replace(settings, top_k=_TOP_K)
+    pipeline, wordnet = load_pipeline(settings), find_wordnet()
+    result = pipeline.annotate_documents([text])
+    words = explain(result.annotations, pipeline.lexicon, wordnet)
     if args.json:
         print(json.dumps(words, indent=2))
     elif words:
@@ -64,7 +66,7 @@ def _text(arguments: list[str]) -> str:
 def _table(words: list[dict[str, Any]]) -> str:
     rows = [("word", "sense key", "confidence", "meaning")]
     for word in words:
-        rows.append(_row(" ".join(word["text"].split()), word, word["confidence"]))
+        rows.append(_row(printable(" ".join(word["text"].split())), word, word["confidence"]))
         rows += [
             _row("  or", other, other["probability"])
             for other in word["runners_up"]

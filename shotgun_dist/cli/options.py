@@ -1,11 +1,34 @@
 """What the parsers of several commands share."""
 
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
-from dataclasses import fields
+import json
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
-from shotgun_dist.settings import KEEP_RULES, METHODS, SIZES, Settings
+from shotgun_dist.options import Option, options_of, values_of
+from shotgun_dist.settings import Settings
+
+
+def _pair(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError("give it as KEY=VALUE")  # Not quoted, as it may be a secret.
+    with suppress(ValueError):
+        if value.lower() in ("true", "false"):
+            return key, value.lower() == "true"
+        if value.startswith("{"):
+            return key, json.loads(value)
+    return key, value
+
+
+STORAGE_OPTION: dict[str, Any] = {"type": _pair, "action": "append", "metavar": "KEY=VALUE"}
+_PARSING: dict[str, dict[str, Any]] = {
+    "integer": {"type": int},
+    "number": {"type": float},
+    "names": {"type": lambda text: text.split(","), "action": "extend", "default": []},
+    "pairs": STORAGE_OPTION,
+}
 
 
 def add_commands(parser: ArgumentParser, modules: dict[str, ModuleType]) -> None:
@@ -22,21 +45,28 @@ def add_commands(parser: ArgumentParser, modules: dict[str, ModuleType]) -> None
         command.set_defaults(run=getattr(module, "run", None))
 
 
-def add_method_options(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("method").add_argument
-    add("--method", choices=METHODS, metavar="M", help=f"one of {', '.join(METHODS)} (default: context)")
-    add("--model", metavar="DIR", help="a folder made by `train`, in place of --method")
-    add("--size", choices=SIZES, help="which encoder of a model from `train context` (default: context)")
-    add("--top-k", type=int, metavar="K", help="also give the K likeliest senses of each word")
-    add("-n", "--window", type=int, metavar="N", help="words in a Shotgun window")
-    add("-c", "--configurations", type=int, metavar="C", help="sense configurations kept per window")
-    add("-k", "--votes", type=int, metavar="K", help="configurations that vote on each word")
-    add("--keep-rule", choices=KEEP_RULES, help="keep the exact best configurations, or the records")
-    add("--vectors", metavar="FILE", help="word2vec or GloVe file, or gensim model name, for the paper's methods")
-    add("--clusters", type=int, metavar="N", help="shotgun2: clusters of a document's words (default: 250)")
-    add("--drop-share", type=float, metavar="X", help="shotgun2: share of smallest clusters dropped (default: 0.25)")
+def add_options(parser: ArgumentParser, title: str, group: type) -> None:
+    """Add a flag for each option that a dataclass declares."""
+    section = parser.add_argument_group(title)
+    for option in options_of(group):
+        if option.help:
+            flags = filter(None, [option.short, option.flag])
+            section.add_argument(*flags, dest=option.name, help=option.help, **_parsing(option))
 
 
-def method_options(args: Namespace) -> dict[str, Any]:
-    """Keyword arguments for `Annotator`."""
-    return {field.name: getattr(args, field.name) for field in fields(Settings)}
+def _parsing(option: Option) -> dict[str, Any]:
+    if option.kind == "switch":
+        return {"action": "store_false" if option.default else "store_true"}
+    common = {"default": option.default, "metavar": option.metavar, "choices": option.choices or None}
+    return common | _PARSING.get(option.kind, {})
+
+
+def parsed_options(args: Namespace, group: type) -> dict[str, Any]:
+    """Keywords for that dataclass."""
+    values = values_of(group, args)
+    mappings = [option.name for option in options_of(group) if option.kind == "pairs" and values[option.name]]
+    return values | {name: dict(values[name]) for name in mappings}
+
+
+def parsed_settings(args: Namespace) -> Settings:
+    return Settings(**parsed_options(args, Settings))

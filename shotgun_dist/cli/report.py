@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from shotgun_dist.cli.annotate import STORAGE_OPTION
+from shotgun_dist.cli.options import STORAGE_OPTION
 
 EXAMPLES = """examples:
   shotgun-dist report senses/ -o report.html

@@ -6,19 +6,26 @@ changed, so two jobs on one folder either agree on every shard or one of them is
 
 import hashlib
 import json
+import logging
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import count
 from typing import Any
 
+from shotgun_dist import __version__
 from shotgun_dist.corpus.inputs import InputFile
 from shotgun_dist.corpus.options import InputOptions
-from shotgun_dist.corpus.output import ANNOTATIONS, Output, dump_json, parse_json, remove_all
+from shotgun_dist.corpus.output import ANNOTATIONS, FORMAT_VERSION, Output, dump_json, parse_json, remove_all
 from shotgun_dist.corpus.plan import Work, plan_work
 from shotgun_dist.corpus.storage import Location
-from shotgun_dist.errors import ShotgunError
+from shotgun_dist.errors import ShotgunError, UsageError
+
+log = logging.getLogger(__name__)
 
 _AFRESH = "or start afresh with --overwrite, or choose another output"
+_EXPORTS = ("csv", "jsonl", "conllu", "vert")
+_FILE_NAME = re.compile(rf"\.({'|'.join(_EXPORTS)}|tsv|json|ndjson|txt|xlsx?|xml|html?)(\.(gz|zst|bz2|xz))?$", re.I)
 
 
 @dataclass(frozen=True)
@@ -56,8 +63,15 @@ def claim(output: Output, request: Request, overwrite: bool, write: bool = True)
         return parse_json(location.create(dump_json(proposal), output.state), location)
 
     first = json.dumps([request.settings, _new_plan(request.files, request.shard_bytes)], sort_keys=True)
-    manifest = settle(output.manifest, {"job": hashlib.sha256(first.encode()).hexdigest()[:12], **request.settings})
+    job = hashlib.sha256(first.encode()).hexdigest()[:12]
+    proposed = {"format_version": FORMAT_VERSION, "job": job, "release": __version__, **request.settings}
+    manifest = settle(output.manifest, proposed)
     assert manifest
+    if change := _change_of_release(manifest, request):
+        raise ShotgunError(
+            f"{output.root.name} was begun {change}, and one job must not mix two kinds of senses. Its parts stay "
+            f"readable. Go on with the shotgun-dist that began it, {_AFRESH}."
+        )
     _check_settings(output, manifest, request)
     unplanned = {file.source: file for file in request.files}
     work: list[Work] = []
@@ -72,6 +86,30 @@ def claim(output: Output, request: Request, overwrite: bool, write: bool = True)
         files = [_take_unchanged(output, unplanned, *entry) for entry in plan["files"]]
         work += plan_work(files, request.options, plan["shard_bytes"], len(work))
     return Claim(manifest["job"], work, number)
+
+
+def finished_by_another_release(output: Output, request: Request) -> dict[str, Any] | None:
+    """The summary of this very job, if another release has left nothing of it to do."""
+    _check_folder(output, overwrite=False)
+    manifest = output.read_json(output.manifest)
+    if not manifest or not (change := _change_of_release(manifest, request)):
+        return None
+    summary = output.read_json(output.summary)
+    if not summary or len(output.done(manifest["job"])) != summary["shards"]:
+        return None
+    if set(planned_files(output)) != {(file.source, file.size, file.stamp) for file in request.files}:
+        return None
+    _check_settings(output, manifest, request)
+    log.warning("%s was made %s, and is left as it is. --overwrite annotates it anew.", output.root.name, change)
+    return {"files_cut_short": {}, **summary}
+
+
+def planned_files(output: Output) -> Iterator[tuple[str, int, str]]:
+    """The source, size and stamp of each input file, as the job found it."""
+    for number in count():
+        if (plan := output.read_json(_plan_file(output, number))) is None:
+            return
+        yield from map(tuple, plan["files"])
 
 
 def finish(output: Output, claimed: Claim, summary: dict[str, Any]) -> dict[str, Any]:
@@ -102,6 +140,12 @@ def _check_folder(output: Output, overwrite: bool) -> None:
     foreign, parts = output.foreign_names(), output.parts(ANNOTATIONS)
     if output.manifest.info():
         return
+    if not info and (file := _FILE_NAME.search(name)):
+        exported = file[1].lower() if file[1].lower() in _EXPORTS else "csv"
+        raise UsageError(
+            f"the output is a folder of Parquet files, and {name} is the name of a file. Give a folder, such as "
+            f"senses, and then run `shotgun-dist export senses -o senses.{exported}`."
+        )
     if foreign and not parts:
         raise ShotgunError(
             f"{name} holds other files, such as {foreign[0]!r}. Give a new or empty folder as the output."
@@ -118,18 +162,44 @@ def _clear(output: Output) -> None:
     remove_all(output.leftovers(job=None))
 
 
+def _change_of_release(manifest: dict[str, Any], request: Request) -> str | None:
+    """What in this installation would give other senses than the job has, as the end of a sentence."""
+    if manifest["format_version"] != FORMAT_VERSION:
+        return "by shotgun-dist 0.1.0"
+    before, now = manifest["annotator"], request.settings["annotator"]
+    changed = [name for name, _, _ in differences(before["digests"], now["digests"])]
+    if before["method"] == now["method"] and _packaged_model(before) and _packaged_model(now):
+        changed += ["model"] * (_packaged_model(before) != _packaged_model(now))
+    names = " and ".join(changed).replace("_", " ")
+    return f"by a shotgun-dist {manifest['release']} that differs in its {names}" if changed else None
+
+
+def _packaged_model(annotator: dict[str, Any]) -> str | None:
+    return None if annotator["method"] == "model" else annotator["settings"].get("model")
+
+
+def _users_choices(settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings less what the release decides. Options that version 1 lacked are filled in."""
+    annotator = settings["annotator"]
+    options = {"check_language": True, **annotator["settings"]}
+    if _packaged_model(annotator):
+        del options["model"]
+    return {"method": annotator["method"], "options": options, "input": asdict(InputOptions()) | settings["input"]}
+
+
 def _check_settings(output: Output, manifest: dict[str, Any], request: Request) -> None:
-    for name, before, now in _differences({key: manifest.get(key) for key in request.settings}, request.settings):
+    for name, before, now in differences(_users_choices(manifest), _users_choices(request.settings)):
         raise ShotgunError(
-            f"{output.root.name} was begun with {name} {before!r}, and this run has {now!r}. "
+            f"{output.root.name} was begun with {name.replace('_', '-')} {before!r}, and this run has {now!r}. "
             f"Use the same settings, {_AFRESH}."
         )
 
 
-def _differences(before: Any, now: Any, name: str = "") -> Iterator[tuple[str, Any, Any]]:
+def differences(before: Any, now: Any, name: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """Each value that differs between two nested dicts: its key, and what it was and is."""
     if isinstance(before, dict) and isinstance(now, dict):
         for key in before | now:
-            yield from _differences(before.get(key), now.get(key), key.replace("_", "-"))
+            yield from differences(before.get(key), now.get(key), key)
     elif before != now:
         yield name, before, now
 

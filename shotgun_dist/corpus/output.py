@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,12 +16,14 @@ from shotgun_dist.corpus.records import Rejection
 from shotgun_dist.corpus.storage import TEMPORARY_SUFFIX, Location
 from shotgun_dist.errors import ShotgunError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+READABLE_VERSIONS = (1, 2)  # Version 1 has no sentence_start, sentence_end, rest_lost or digests.
 STATE_FOLDER = "_shotgun"
 SUMMARY = "_summary.json"
 ANNOTATIONS, DOCUMENTS, ERRORS = TABLES = ("", "_documents", "_errors")
 EMPTY_PART = "schema"  # Written first, so that each table can be read before any shard is done.
 PART_NAME = re.compile(r"part-([0-9a-f]{12})-(schema|\d{6,}(?:-\d{6,}(?:-end)?)?)\.parquet")
+_MANIFEST = "manifest.json"
 _THREADS = 16
 
 
@@ -34,7 +37,7 @@ class Output:
 
     @property
     def manifest(self) -> Location:
-        return self.state / "manifest.json"
+        return self.state / _MANIFEST
 
     @property
     def summary(self) -> Location:
@@ -69,26 +72,30 @@ class Output:
         """What finished shards hold, from the footers of their parts."""
 
         def read(shard: str) -> tuple[str, Counter[str]]:
-            location = self.part(DOCUMENTS, job, shard)
-            with location.open() as file:
-                try:
-                    return shard, Counter(json.loads(pq.read_metadata(file).metadata[b"counts"]))
-                except (pa.ArrowInvalid, OSError, KeyError) as error:
-                    raise _damaged(location, error) from None
+            with self.open_part(DOCUMENTS, job, shard) as part:
+                if (stored := (part.metadata.metadata or {}).get(b"counts")) is None:
+                    raise pa.ArrowInvalid("it has no counts")
+                return shard, Counter(json.loads(stored))
 
         with ThreadPoolExecutor(_THREADS) as pool:
             yield from pool.map(read, shards)
 
-    def batches(self, table: str, job: str, shard: str, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+    @contextmanager
+    def open_part(self, table: str, job: str, shard: str, **options: Any) -> Iterator[pq.ParquetFile]:
+        """`options` are those of Arrow's `ParquetFile`."""
         location = self.part(table, job, shard)
         with location.open() as file:
             try:
-                yield from pq.ParquetFile(file, pre_buffer=False).iter_batches(columns=columns, use_threads=False)
+                yield pq.ParquetFile(file, pre_buffer=False, **options)
             except (pa.ArrowInvalid, OSError) as error:
                 raise _damaged(location, error) from None
 
-    def rejections(self, job: str) -> Iterator[Rejection]:
-        for shard in self.shards(ERRORS, job):
+    def batches(self, table: str, job: str, shard: str, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+        with self.open_part(table, job, shard) as part:
+            yield from part.iter_batches(columns=columns, use_threads=False)
+
+    def rejections(self, job: str, shards: Iterable[str] | None = None) -> Iterator[Rejection]:
+        for shard in self.shards(ERRORS, job) if shards is None else shards:
             for batch in self.batches(ERRORS, job, shard):
                 yield from (Rejection(**row) for row in batch.to_pylist())
 
@@ -111,16 +118,19 @@ def dump_json(content: dict[str, Any]) -> bytes:
 
 
 def parse_json(data: bytes, location: Location) -> dict[str, Any]:
+    damaged = ShotgunError(f"{location.name} is damaged. Start afresh with --overwrite.")
     try:
         content = json.loads(data)
         version = content["format_version"]
     except (ValueError, TypeError, KeyError):
-        raise ShotgunError(f"{location.name} is damaged. Start afresh with --overwrite.") from None
-    if version != FORMAT_VERSION:
+        raise damaged from None
+    if version not in READABLE_VERSIONS:
         raise ShotgunError(
-            f"{location.name} has format version {version}, not {FORMAT_VERSION}. "
+            f"{location.name} has format version {version}, and this release knows up to {FORMAT_VERSION}. "
             "Use the release of shotgun-dist that wrote it, or start afresh with --overwrite."
         )
+    if location.name.endswith(_MANIFEST) and not {"job", "annotator", "input"} <= content.keys():
+        raise damaged
     return content
 
 

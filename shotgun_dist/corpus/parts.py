@@ -17,7 +17,7 @@ from shotgun_dist.errors import ShotgunError
 _ORIGIN = [("source", pa.string()), ("position", pa.int64())]
 _IDENTITY = [("doc_id", pa.string()), *_ORIGIN]
 _COUNTS = [("words", pa.int64()), ("annotations", pa.int64()), ("status", pa.string())]
-_RISING = ("sentence", "token", "start_char", "end_char")
+_RISING = ("sentence", "token", "start_char", "end_char", "sentence_start", "sentence_end")
 
 
 def table_schemas(annotations: pa.Schema, keep_columns: Sequence[str], about: dict[str, Any]) -> dict[str, pa.Schema]:
@@ -25,14 +25,16 @@ def table_schemas(annotations: pa.Schema, keep_columns: Sequence[str], about: di
     described = {"format_version": FORMAT_VERSION, **about}
     metadata = {key: value if isinstance(value, str) else json.dumps(value) for key, value in described.items()}
     documents = _IDENTITY + _COUNTS
+    taken = {name for name, _ in documents}  # in lower case, which is how DuckDB and Spark compare names
     for name in keep_columns:
-        while name.lower() in (taken.lower() for taken, _ in documents):
+        while name.lower() in taken:
             name = f"input_{name}"
+        taken.add(name.lower())
         documents.append((name, pa.string()))
     return {
         ANNOTATIONS: pa.schema([*_IDENTITY, *(field for field in annotations if field.name != "document")], metadata),
         DOCUMENTS: pa.schema(documents, metadata),
-        ERRORS: pa.schema([*_ORIGIN, ("cause", pa.string())], metadata),
+        ERRORS: pa.schema([*_ORIGIN, ("cause", pa.string()), ("rest_lost", pa.bool_())], metadata),
     }
 
 
@@ -62,8 +64,8 @@ class Parts:
 
     def reject(self, rejections: Sequence[Rejection]) -> None:
         if rejections:
-            self._write(ERRORS, list(zip(*rejections, strict=True))[:3])
-            self.counts.update(rejected=len(rejections))
+            self._write(ERRORS, [[getattr(each, name) for each in rejections] for name in self._schemas[ERRORS].names])
+            self.counts.update(rejected=len(rejections), rest_lost=sum(each.rest_lost for each in rejections))
 
     def finish(self) -> dict[str, bytes]:
         self._writers[DOCUMENTS].add_key_value_metadata({"counts": json.dumps(self.counts)})

@@ -4,78 +4,48 @@ import logging
 import os
 import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import partial
 from itertools import islice
 from typing import Any
 
-from shotgun_dist.annotator import Annotator
+from shotgun_dist.annotator import load_pipeline
 from shotgun_dist.corpus import manifest
-from shotgun_dist.corpus.inputs import Inputs, find_inputs
-from shotgun_dist.corpus.options import InputOptions, require_count
+from shotgun_dist.corpus.inputs import find_inputs
+from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.output import EMPTY_PART, Output
 from shotgun_dist.corpus.parts import Parts, Publisher, table_schemas
 from shotgun_dist.corpus.sample import check_options, take_sample
 from shotgun_dist.corpus.storage import Location
 from shotgun_dist.engine import sizing
+from shotgun_dist.engine.options import JobArguments
 from shotgun_dist.engine.rounds import Runner, run_to_end
 from shotgun_dist.engine.shard import run_here
+from shotgun_dist.methods import find_method
+from shotgun_dist.options import function_taking, values_of
+from shotgun_dist.settings import Settings
 
 log = logging.getLogger(__name__)
 
-PathLike = str | os.PathLike[str]
 COUNTS = ("documents", "words", "annotations", "rejected", "fanned_out")
 _EXAMPLES = 5
 
 
-def annotate_corpus(
-    inputs: PathLike | Sequence[PathLike],
-    output: PathLike,
-    method: str | None = None,
-    *,
-    workers: int | None = None,
-    address: str | None = None,
-    format: str | None = None,
-    encoding: str = "utf-8",
-    text_field: str = "text",
-    id_field: str | None = None,
-    keep_columns: Sequence[str] = (),
-    limit: int | None = None,
-    fan_out_words: int | None = None,
-    shard_words: int | None = None,
-    overwrite: bool = False,
-    dry_run: bool = False,
-    progress: bool | None = None,
-    storage_options: Mapping[str, Any] | None = None,
-    output_storage_options: Mapping[str, Any] | None = None,
-    **method_options: Any,
-) -> dict[str, Any]:
+@function_taking(JobArguments)
+def annotate_corpus(arguments: JobArguments) -> dict[str, Any]:
     """Annotate files, folders and globs into the folder `output`, or resume doing so.
 
-    The arguments are the options of `shotgun-dist annotate`; `method_options` are those of `Annotator`. A progress
-    bar shows on a terminal unless `progress` says otherwise. Returns the content of `_summary.json`, or with
-    `dry_run` the plan. Rejected records raise nothing: see the summary's `rejected`.
+    The keywords are the options of `shotgun-dist annotate`. A progress bar shows on a terminal unless `progress`
+    says otherwise. Returns the content of `_summary.json`, or with `dry_run` the plan. Rejected records raise
+    nothing: see the summary's `rejected` and `files_cut_short`.
     """
-    for option, value in (("--workers", workers), ("--fan-out-words", fan_out_words), ("--shard-words", shard_words)):
-        require_count(option, value)
-    options = InputOptions(
-        format=format,
-        encoding=encoding,
-        text_field=text_field,
-        id_field=id_field,
-        keep_columns=keep_columns,
-        limit=limit,
-    )
-    annotator = Annotator(method, **method_options)
-    out = Output(Location.parse(output, storage_options if output_storage_options is None else output_storage_options))
-    named = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    found = find_inputs([Location.parse(path, storage_options) for path in named], out.root, options)
-    job = _Job(annotator, found, options, out, shard_words, fan_out_words)
-    address = address or (None if workers == 1 else _ambient_address())
-    if dry_run:
-        return job.estimate(workers, overwrite)
-    return job.run(workers, address, overwrite, progress)
+    return run_job(arguments)
+
+
+def run_job(arguments: JobArguments) -> dict[str, Any]:
+    job = _Job(arguments)
+    return job.estimate() if arguments.dry_run else job.run()
 
 
 def _ambient_address() -> str | None:
@@ -86,29 +56,33 @@ def _ambient_address() -> str | None:
 
 
 class _Job:
-    def __init__(
-        self,
-        annotator: Annotator,
-        inputs: Inputs,
-        options: InputOptions,
-        output: Output,
-        shard_words: int | None,
-        fan_out_words: int | None,
-    ) -> None:
-        self.annotator, self.inputs, self.options, self.output = annotator, inputs, options, output
+    def __init__(self, arguments: JobArguments) -> None:
+        self.arguments = arguments
+        self.options = options = InputOptions(**values_of(InputOptions, arguments))
+        settings = Settings(**values_of(Settings, arguments))
+        find_method(settings)  # Refuses options that do not apply, before any file is read.
+        storage, own_storage = arguments.storage_options, arguments.output_storage_options
+        self.output = Output(Location.parse(arguments.output, storage if own_storage is None else own_storage))
+        places = [Location.parse(path, storage) for path in arguments.input_paths]
+        self.inputs = inputs = find_inputs(places, self.output.root, options)
         for name, reason in islice(inputs.passed_over.items(), _EXAMPLES):
             log.warning("Passed over %s: %s.", name, reason)
         if len(inputs.passed_over) > _EXAMPLES:
             log.warning("Passed over %s more files, which the summary lists.", len(inputs.passed_over) - _EXAMPLES)
         check_options(inputs.files, options)
         self.sample = take_sample(inputs.files, options)
-        self.shard_words = shard_words or sizing.default_shard_words(self.sample.words, annotator.words_per_second)
-        self.fan_out_words = fan_out_words or sizing.default_fan_out_words(annotator.words_per_second)
-        about = annotator.describe()
+        self.pipeline = pipeline = load_pipeline(settings)
+        speed, about = pipeline.words_per_second, pipeline.describe()
+        self.shard_words = arguments.shard_words or sizing.default_shard_words(self.sample.words, speed)
+        self.fan_out_words = arguments.fan_out_words or sizing.default_fan_out_words(speed)
         self.request = manifest.Request(about, options, inputs.files, self.shard_words * sizing.BYTES_PER_WORD)
-        self.schemas = table_schemas(annotator.schema, options.keep_columns, about)
+        self.schemas = table_schemas(pipeline.schema, options.keep_columns, about)
 
-    def run(self, workers: int | None, address: str | None, overwrite: bool, progress: bool | None) -> dict[str, Any]:
+    def run(self) -> dict[str, Any]:
+        if not self.arguments.overwrite and (old := manifest.finished_by_another_release(self.output, self.request)):
+            return old
+        workers = self.arguments.workers
+        address = self.arguments.address or (None if workers == 1 else _ambient_address())
         with ExitStack() as stack:
             # Whatever can refuse the job comes before --overwrite deletes anything.
             if address:
@@ -116,7 +90,7 @@ class _Job:
 
                 stack.enter_context(cluster.connect(address))
                 cluster.require_shared(self.output, self.inputs.files)
-            claim = manifest.claim(self.output, self.request, overwrite)
+            claim = manifest.claim(self.output, self.request, self.arguments.overwrite)
             publisher = Publisher(self.output, claim.job, self.schemas)
             publisher.publish(EMPTY_PART, Parts(self.schemas), always_errors=True)
             done = self.output.done(claim.job)
@@ -125,18 +99,19 @@ class _Job:
                 self.output.summary.remove()
                 words = self._words_left(counts)
                 runner = self._runner(stack, publisher, workers or (None if address else self._workers(words)), address)
-                run_to_end(runner, claim, publisher, counts, words, progress)
+                run_to_end(runner, claim, publisher, counts, words, self.arguments.progress)
         summary = self._summary(claim.job, counts)
         publisher.require_ownership()
         return manifest.finish(self.output, claim, summary)
 
-    def estimate(self, workers: int | None, overwrite: bool) -> dict[str, Any]:
+    def estimate(self) -> dict[str, Any]:
+        overwrite = self.arguments.overwrite
         claim = manifest.claim(self.output, self.request, overwrite, write=False)
         done = set() if overwrite else self.output.done(claim.job)
         finished = all(item.is_done(done) for item in claim.work)
         words = 0 if finished else self._words_left(dict(self.output.counts(claim.job, done)))
-        workers = workers or self._workers(words)
-        seconds, size = sizing.trial(self.annotator, self.sample.documents, self.schemas)
+        workers = self.arguments.workers or self._workers(words)
+        seconds, size = sizing.trial(self.pipeline, self.sample.documents, self.schemas)
         return {
             "files": len(self.inputs.files),
             "input_bytes": sum(file.size for file in self.inputs.files),
@@ -155,33 +130,35 @@ class _Job:
     def _workers(self, words: int) -> int:
         longest = max((len(document.text) for document in self.sample.documents), default=0) / sizing.BYTES_PER_WORD
         shards = words / (self.shard_words if longest >= self.fan_out_words else max(self.shard_words, longest))
-        return sizing.default_workers(words / self.annotator.words_per_second, shards)
+        return sizing.default_workers(words / self.pipeline.words_per_second, shards)
 
     def _runner(self, stack: ExitStack, publisher: Publisher, workers: int | None, address: str | None) -> Runner:
         if workers == 1 and not address:
-            return partial(run_here, self.annotator, self.options, publisher)
+            return partial(run_here, self.pipeline, self.options, publisher)
         from shotgun_dist.engine.local import local_ray
 
         if not address:
-            self.annotator.warm_up()  # Or every worker would compile the kernels at once.
+            self.pipeline.warm_up()  # Or every worker would compile the kernels at once.
             log.info("Starting %s workers.", workers)
             stack.enter_context(local_ray(workers))
         from shotgun_dist.engine import scheduler, shipping, tasks
 
-        recipe = shipping.ship(self.annotator) if address else shipping.Recipe(self.annotator.settings)
-        assignment = tasks.Assignment(recipe, self.options, publisher, self.fan_out_words, workers)
+        shipment = shipping.ship(self.pipeline, with_files=bool(address))
+        assignment = tasks.Assignment(shipment, self.options, publisher, self.fan_out_words, workers)
         return partial(scheduler.run_on_ray, assignment, own_ray=not address)
 
     def _summary(self, job: str, counts: Mapping[str, Counter[str]]) -> dict[str, Any]:
         total: Counter[str] = Counter()
         for shard in counts.values():
             total.update(shard)
+        losses = self.output.rejections(job, sorted(name for name, shard in counts.items() if shard["rest_lost"]))
         return {
             **{name: total[name] for name in COUNTS},
             "statuses": {key.removeprefix("status:"): total[key] for key in sorted(total) if key.startswith("status:")},
             "files": len(self.inputs.files),
             "shards": len(counts),
             "first_rejections": [str(rejection) for rejection in islice(self.output.rejections(job), _EXAMPLES)],
+            "files_cut_short": {loss.source: loss.cause for loss in losses if loss.rest_lost},
             "passed_over": self.inputs.passed_over,
             **self.request.settings,
         }

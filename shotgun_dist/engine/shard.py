@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from shotgun_dist.annotator import Annotator
+from shotgun_dist.annotator.pipeline import Annotated, Pipeline, Segmentations
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.parts import Parts, Publisher
 from shotgun_dist.corpus.plan import Shard, Stream, Work, batches
@@ -18,7 +17,7 @@ from shotgun_dist.errors import ShotgunError
 _BATCH_CHARS = 2**20
 _SPLIT_WAYS = 8  # Each split that holds a crashing document costs a worker, so halving would be slow.
 
-Annotate = Callable[[Sequence[str]], Any]
+Annotate = Callable[[Sequence[str], Segmentations], Annotated]
 Finished = tuple[str, Counter[str]]  # A shard's name and counts.
 
 
@@ -50,19 +49,19 @@ def run_shard(
 
 
 def run_here(
-    annotator: Annotator, options: InputOptions, publisher: Publisher, work: Iterable[Work], done: Collection[str]
+    pipeline: Pipeline, options: InputOptions, publisher: Publisher, work: Iterable[Work], done: Collection[str]
 ) -> Iterator[Finished]:
-    annotator.warm_up()
+    pipeline.warm_up()
     with threadpool_limits(1):
         for item in work:
             for shard in item.shards(options, done) if isinstance(item, Stream) else [item]:
-                yield run_shard(shard, options, publisher, annotator.annotate_documents)
+                yield run_shard(shard, options, publisher, pipeline.annotate_documents)
 
 
 def _add(parts: Parts, documents: list[Document], annotate: Annotate) -> bool:
     """Annotate the documents together. If that fails, narrow it down, so that a document costs only itself."""
     try:
-        result = annotate([document.text for document in documents])
+        result = annotate([each.text for each in documents], [each.segmentation for each in documents])
     except (ShotgunError, OSError):  # The machine's fault, not a document's.
         raise
     except Exception as error:
@@ -84,7 +83,7 @@ def _add(parts: Parts, documents: list[Document], annotate: Annotate) -> bool:
 def _require_working(annotate: Annotate) -> None:
     """A fault that any text meets must stop the job, or it would finish with every document rejected."""
     try:
-        annotate(["The bank lends money."])
+        annotate(["The bank lends money."], None)
     except ShotgunError:
         raise
     except Exception as error:

@@ -1,7 +1,8 @@
-"""Getting the annotator to workers, with the user's model or vectors if they share no disk with the driver."""
+"""Getting the pipeline to workers, with the user's model or vectors if they share no disk with the driver."""
 
+import socket
 import uuid
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,9 @@ import numpy as np
 import ray
 from filelock import FileLock
 
-from shotgun_dist.annotator import Annotator
+from shotgun_dist.annotator import Pipeline, load_pipeline
+from shotgun_dist.corpus.manifest import differences
+from shotgun_dist.errors import ShotgunError
 from shotgun_dist.scoring.vector_files import locate_vectors
 from shotgun_dist.settings import Settings
 
@@ -42,22 +45,24 @@ class Parcel:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Shipment:
+    """What a worker needs to load the driver's pipeline, and to tell that it has."""
+
     settings: Settings
-    parcels: dict[str, Parcel] = field(default_factory=dict)  # By the setting whose path each replaces.
+    description: dict[str, Any] = field(compare=False)
+    parcels: dict[str, Parcel] = field(compare=False)  # By the setting whose path each replaces.
+    key: str = field(default_factory=lambda: uuid.uuid4().hex)
 
-    def annotator(self) -> Annotator:
-        paths: dict[str, Any] = {name: parcel.unpack() for name, parcel in self.parcels.items()}
-        return _loaded(replace(self.settings, **paths))
+    def pipeline(self) -> Pipeline:
+        return _unpack(self)
 
 
-def ship(annotator: Annotator) -> Recipe:
-    settings, paths = annotator.settings, {}
-    if settings.model:
-        paths["model"] = Path(settings.model)
-    if settings.vectors:
-        paths["vectors"] = locate_vectors(settings.vectors)  # A gensim model is downloaded once, on the driver.
-    return Recipe(settings, {name: Parcel.pack(path.absolute()) for name, path in paths.items()})
+def ship(pipeline: Pipeline, with_files: bool) -> Shipment:
+    settings = pipeline.settings
+    paths = settings.paths if with_files else {}
+    if with_files and settings.vectors:
+        paths["vectors"] = locate_vectors(str(settings.vectors))  # A gensim model is downloaded once, on the driver.
+    return Shipment(settings, pipeline.describe(), {name: Parcel.pack(path.absolute()) for name, path in paths.items()})
 
 
 def _mapped(file: Path) -> np.ndarray | bytes:
@@ -66,7 +71,13 @@ def _mapped(file: Path) -> np.ndarray | bytes:
 
 
 @lru_cache(maxsize=1)
-def _loaded(settings: Settings) -> Annotator:
-    annotator = Annotator(**asdict(settings))
-    annotator.warm_up()
-    return annotator
+def _unpack(shipment: Shipment) -> Pipeline:
+    paths: dict[str, Any] = {name: parcel.unpack() for name, parcel in shipment.parcels.items()}
+    pipeline = load_pipeline(replace(shipment.settings, **paths))
+    for name, _, _ in differences(shipment.description, pipeline.describe()):
+        raise ShotgunError(
+            f"a worker on {socket.gethostname()} would give other senses: its {name.replace('_', ' ')} is not that of "
+            "the job. Install the same shotgun-dist on every machine, and leave the model as it is while a job runs."
+        )
+    pipeline.warm_up()
+    return pipeline

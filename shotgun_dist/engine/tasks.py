@@ -8,13 +8,14 @@ from typing import Any
 import ray
 from ray.exceptions import ActorDiedError, OutOfMemoryError, RayError, RayTaskError, WorkerCrashedError
 
+from shotgun_dist.annotator.pipeline import Segmentations
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.parts import Publisher
 from shotgun_dist.corpus.plan import Shard, Stream
 from shotgun_dist.engine.fan_out import annotate_long, call
 from shotgun_dist.engine.rounds import ClusterFault
 from shotgun_dist.engine.shard import Annotate, FanOut, Finished, run_shard
-from shotgun_dist.engine.shipping import Recipe
+from shotgun_dist.engine.shipping import Shipment
 
 CRASHES = (WorkerCrashedError, OutOfMemoryError, ActorDiedError)
 _TRIES = 3
@@ -27,7 +28,7 @@ class WorkerCrash(Exception):
 
 @dataclass(frozen=True)
 class Assignment:
-    recipe: Recipe
+    shipment: Shipment
     options: InputOptions
     publisher: Publisher
     fan_out_words: int
@@ -43,11 +44,13 @@ def read_stream(stream: Stream, options: InputOptions, done: Collection[str]) ->
 @ray.remote(max_retries=0)
 def do_shard(assignment: Assignment, shard: Shard, isolate: bool) -> Finished:
     """With `isolate`, other workers annotate, so that this one outlives a document that crashes them."""
-    recipe = assignment.recipe
-    annotate: Annotate = recipe.annotator().annotate_documents
+    shipment = assignment.shipment
+    annotate: Annotate = shipment.pipeline().annotate_documents
     if isolate:
-        annotate = partial(_outliving, lambda texts: ray.get(call.remote(recipe, "annotate_documents", texts)))
-    fan_out = FanOut(assignment.fan_out_words, partial(_outliving, partial(annotate_long, recipe, assignment.workers)))
+        annotate = partial(_outliving, lambda *batch: ray.get(call.remote(shipment, "annotate_documents", *batch)))
+    fan_out = FanOut(
+        assignment.fan_out_words, partial(_outliving, partial(annotate_long, shipment, assignment.workers))
+    )
     return run_shard(shard, assignment.options, assignment.publisher, annotate, fan_out)
 
 
@@ -61,11 +64,11 @@ def cluster_fault(error: BaseException) -> ClusterFault:
     return ClusterFault(f"Ray lost work ({type(error).__name__}). Check the machines, then run the same command.")
 
 
-def _outliving(annotate: Annotate, texts: Sequence[str]) -> Any:
+def _outliving(annotate: Annotate, texts: Sequence[str], segmentations: Segmentations) -> Any:
     """Several texts get one try, because splitting them is the next."""
     for _ in range(_TRIES if len(texts) == 1 else 1):
         try:
-            return annotate(texts)
+            return annotate(texts, segmentations)
         except RayError as error:
             cause = root_cause(error)
         if not isinstance(cause, CRASHES):

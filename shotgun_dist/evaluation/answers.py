@@ -1,4 +1,4 @@
-"""Runs an annotator over a test set."""
+"""Runs a pipeline over a test set."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from shotgun_dist.annotator import Annotator
+from shotgun_dist.annotator import Pipeline
 from shotgun_dist.evaluation.gold import GoldDocument
-from shotgun_dist.lexicon import load_lexicon
-from shotgun_dist.text import read_tagged, running_text
+from shotgun_dist.text import running_text
 from shotgun_dist.text.tagged import as_written
 
 _BATCH_WORDS = 20_000
@@ -24,11 +23,11 @@ class Answers(NamedTuple):
     confidence: dict[str, float]
 
 
-def answer(annotator: Annotator, documents: Sequence[GoldDocument], *, raw: bool = False) -> Answers:
+def answer(pipeline: Pipeline, documents: Sequence[GoldDocument], *, raw: bool = False) -> Answers:
     """Annotate documents with their own lemmas and parts of speech or, if `raw`, from running text alone."""
     answers = Answers({}, {})
     for batch in batches(documents):
-        for name, key, confidence in (_from_text if raw else _from_tagged)(annotator, batch):
+        for name, key, confidence in (_from_text if raw else _from_tagged)(pipeline, batch):
             if name:
                 answers.keys[name] = (key,)
                 if confidence is not None:
@@ -45,21 +44,20 @@ def batches(documents: Sequence[GoldDocument]) -> Iterator[Sequence[GoldDocument
             first, words = stop, 0
 
 
-def _from_tagged(annotator: Annotator, documents: Sequence[GoldDocument]) -> Iterator[_Answer]:
-    words, position = read_tagged([document.sentences for document in documents])
-    candidates, chosen = annotator.choose(words)
+def _from_tagged(pipeline: Pipeline, documents: Sequence[GoldDocument]) -> Iterator[_Answer]:
+    choices, position = pipeline.choose_tagged([document.sentences for document in documents])
     names = [word.id for document in documents for word in document.words]
-    keys = load_lexicon().sense_keys.take(candidates.senses[chosen]).tolist()
-    confidence = [None] * len(keys) if candidates.probability is None else candidates.probability[chosen].tolist()
+    keys = pipeline.lexicon.sense_keys.take(choices.senses).tolist()
+    confidence = [None] * len(keys) if choices.confidence is None else choices.confidence.tolist()
     return zip([names[at] for at in position], keys, confidence, strict=True)
 
 
-def _from_text(annotator: Annotator, documents: Sequence[GoldDocument]) -> Iterator[_Answer]:
+def _from_text(pipeline: Pipeline, documents: Sequence[GoldDocument]) -> Iterator[_Answer]:
     """An instance's answer is the first annotation that overlaps it, so a wrongly joined multiword is a miss."""
     rebuilt = [running_text([word.text for word in words] for words in document.sentences) for document in documents]
-    table = annotator.annotate([text for text, _ in rebuilt])
+    table = pipeline.annotate_texts([text for text, _ in rebuilt])
     for index, (document, (_, starts)) in enumerate(zip(documents, rebuilt, strict=True)):
-        rows = table.filter(pc.equal(table["doc_id"], str(index))).to_pydict()
+        rows = table.filter(pc.equal(table["document"], index)).to_pydict()
         for word, start, row in zip(
             document.words, starts, np.searchsorted(rows["end_char"], starts, "right"), strict=True
         ):

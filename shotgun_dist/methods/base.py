@@ -4,23 +4,33 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import Any, ClassVar
 
+from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.scoring.candidates import Candidates
 from shotgun_dist.settings import Settings
 from shotgun_dist.shotgun import Relatedness, Search
 from shotgun_dist.text import Words
 
 SEARCH_OPTIONS = ("window", "configurations", "votes", "keep_rule")
+_COMMON_OPTIONS = ("method", "model", "check_language")
 
 
 class Method(ABC):
-    """A method is safe to share between threads, and treats each document as if it were alone in its batch."""
+    """A method is safe to share between threads, and treats each document as if it were alone in its batch.
 
-    options: ClassVar[tuple[str, ...]] = ()  # the settings that apply; any other is refused
+    It reads all its files when it is made. The pipeline then calls `weigh`, `choose_words` and `relate`, in that order.
+    """
+
+    options: ClassVar[tuple[str, ...]] = ()  # the settings that apply beside the common ones; any other is refused
     search: Search | None = None  # without one, each word takes the sense with the most evidence
     words_per_second: float = 2_000  # of running text on one core, roughly: for planning only
+    chooses_words: bool = False  # if so, raw text gives it overlapping proposals, such as a multiword and its parts
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, lexicon: Lexicon) -> None:
+        self.settings, self.lexicon = settings, lexicon
+
+    @classmethod
+    def takes(cls, option: str) -> bool:
+        return option in _COMMON_OPTIONS or option in cls.options
 
     def searching(self, default: Search) -> Search:
         """A method's usual search, with the user's changes."""
@@ -33,6 +43,10 @@ class Method(ABC):
 
         `words.senses(start, stop)` gives the senses that they may have.
         """
+
+    def choose_words(self, words: Words, candidates: Candidates) -> tuple[Words, Candidates]:
+        """Of the words that were weighed, those that get a row, with their candidates. They must not overlap."""
+        return words, candidates
 
     def relate(self, words: Words, candidates: Candidates) -> tuple[Candidates, Relatedness | None]:
         """What takes whole documents: the final evidence and, for a method with a search, the sense space."""

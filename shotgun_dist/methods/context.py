@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shotgun_dist.errors import UsageError
-from shotgun_dist.lexicon import load_lexicon
+from shotgun_dist.lexicon import Lexicon, load_lexicon
 from shotgun_dist.methods.base import SEARCH_OPTIONS, Method
 from shotgun_dist.ragged import Ragged
 from shotgun_dist.scoring import evidence as ev
@@ -57,8 +57,8 @@ class Mix(NamedTuple):
 class Context(Method):
     options = (*SEARCH_OPTIONS, "top_k", "size")
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: Settings, lexicon: Lexicon) -> None:
+        super().__init__(settings, lexicon)
         if settings.size and not settings.model:
             raise UsageError(f"--size applies only to --model. Use --method {settings.size}.")
         self._folder = Path(settings.model) if settings.model else PACKAGED / "context"

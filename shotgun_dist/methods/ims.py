@@ -1,11 +1,12 @@
 """A model made by `train ims`."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from shotgun_dist.errors import ShotgunError
+from shotgun_dist.lexicon import Lexicon
+from shotgun_dist.lexicon.cards import CARD, read_card
 from shotgun_dist.methods.base import Method
 from shotgun_dist.ragged import Ragged
 from shotgun_dist.scoring.candidates import Candidates
@@ -25,10 +26,11 @@ _WORDS_PER_SECOND = {"none": 100_000, "embeddings": 60_000, "encoder": 5_000}
 class Ims(Method):
     """Each layer weighs the senses anew, with semantic features from the senses that the one before chose."""
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: Settings, lexicon: Lexicon) -> None:
+        super().__init__(settings, lexicon)
         folder = Path(settings.model or "")
-        self._card = _read_card(folder / "model.json")
+        self._card = read_card(folder, lexicon)
+        _check_card(self._card, folder / CARD)
         self._embed = load_context(self._card["context"], folder)
         self.words_per_second = _WORDS_PER_SECOND[self._card["context"]]
         self._domains = None
@@ -49,7 +51,7 @@ class Ims(Method):
         base, context = spans[0][0], self._embed(Contexts.of(words, *spans[0]))
         for layer, (low, high) in zip(self._layers, spans, strict=True):
             features = extract(Contexts.of(words, low, high), senses, self._card["semantic"], self._domains)
-            candidates = layer.weigh(words.senses(low, high), features, context[low - base : high - base])
+            candidates = layer.weigh(self.lexicon, words.senses(low, high), features, context[low - base : high - base])
             senses = best_senses(candidates)
         return candidates
 
@@ -64,8 +66,7 @@ class Ims(Method):
         return self._card
 
 
-def _read_card(path: Path) -> dict[str, Any]:
-    card = json.loads(path.read_bytes())
+def _check_card(card: dict[str, Any], path: Path) -> None:
     require_version(path, card.get("format_version"), FORMAT_VERSION)
     semantic, layers = card.get("semantic"), card.get("layers")
     valid = {
@@ -77,4 +78,3 @@ def _read_card(path: Path) -> dict[str, Any]:
     for name, is_valid in valid.items():
         if not is_valid:
             raise ShotgunError(f"{path} has {card.get(name)!r} for {name}. Copy or train the model again.")
-    return card

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from shotgun_dist.lexicon import load_lexicon
+from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.methods.base import SEARCH_OPTIONS, Method
 from shotgun_dist.ragged import owners
-from shotgun_dist.scoring.bags import sense_bags, sense_vectors
+from shotgun_dist.scoring.bags import SenseBags, sense_vectors
 from shotgun_dist.scoring.candidates import Candidates
 from shotgun_dist.scoring.lesk import LeskRelatedness
 from shotgun_dist.scoring.pieces import quantize_rows
@@ -30,9 +30,10 @@ DROP_SHARE = 0.25
 class _PaperMethod(Method):
     default_search = VERSION_1
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: Settings, lexicon: Lexicon) -> None:
+        super().__init__(settings, lexicon)
         self.search = self.searching(self.default_search)
+        self._bags = SenseBags(lexicon)
 
     def weigh(self, words: Words, start: int, stop: int) -> Candidates:
         offsets, senses = words.senses(start, stop)
@@ -44,28 +45,28 @@ class Shotgun1Lesk(_PaperMethod):
     words_per_second = 40_000
 
     def relate(self, words: Words, candidates: Candidates) -> tuple[Candidates, Relatedness]:
-        return candidates, LeskRelatedness(candidates.senses)
+        return candidates, LeskRelatedness(self._bags, candidates.senses)
 
 
 class Shotgun1Embeddings(_PaperMethod):
     options = (*SEARCH_OPTIONS, "vectors")
     words_per_second = 40_000
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
-        self._vectors = vectors = GlossVectors(settings.vectors)
+    def __init__(self, settings: Settings, lexicon: Lexicon) -> None:
+        super().__init__(settings, lexicon)
+        self._vectors = vectors = GlossVectors(lexicon, settings.vectors)
         self._medians = LazyTable(
-            len(load_lexicon().synset_ids),
+            len(lexicon.synset_ids),
             vectors.table.vectors.shape[1],
-            lambda synsets: sense_vectors(sense_bags(synsets), vectors.known, vectors),
+            lambda synsets: sense_vectors(self._bags.take(synsets), vectors.known, vectors),
         )
 
     def relate(self, words: Words, candidates: Candidates) -> tuple[Candidates, Relatedness]:
-        synsets, rows = np.unique(load_lexicon().sense_synset[candidates.senses], return_inverse=True)
+        synsets, rows = np.unique(self.lexicon.sense_synset[candidates.senses], return_inverse=True)
         return candidates, VectorRelatedness(self._medians.take(synsets), rows, senses=candidates.senses)
 
     def describe(self) -> dict[str, Any]:
-        return {"vectors": self._vectors.digest}
+        return self._vectors.describe()
 
 
 class Shotgun2(_PaperMethod):
@@ -73,24 +74,24 @@ class Shotgun2(_PaperMethod):
     default_search = VERSION_2
     words_per_second = 4_000
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: Settings, lexicon: Lexicon) -> None:
+        super().__init__(settings, lexicon)
         self._clusters = CLUSTERS if settings.clusters is None else settings.clusters
         self._drop_share = DROP_SHARE if settings.drop_share is None else settings.drop_share
-        self._vectors = GlossVectors(settings.vectors)
+        self._vectors = GlossVectors(lexicon, settings.vectors)
         self._pruner = Pruner(self._vectors, self._clusters, self._drop_share)
 
     def relate(self, words: Words, candidates: Candidates) -> tuple[Candidates, Relatedness]:
         """Each document has its own vector for each of its synsets. Its own lemmas are in their senses' bags."""
         documents = owners(candidates.offsets[words.doc_offsets])
-        keys, rows = np.unique(documents << 32 | load_lexicon().sense_synset[candidates.senses], return_inverse=True)
+        keys, rows = np.unique(documents << 32 | self.lexicon.sense_synset[candidates.senses], return_inverse=True)
         medians = np.empty((len(keys), self._vectors.table.vectors.shape[1]), np.int8)
         scales = np.empty(len(keys), np.float32)
         for first, stop in pairwise(np.flatnonzero(np.diff(keys >> 32, prepend=-1, append=-1))):
-            bags = sense_bags(keys[first:stop] & 0xFFFFFFFF)
+            bags = self._bags.take(keys[first:stop] & 0xFFFFFFFF)
             packed = quantize_rows(sense_vectors(bags, self._pruner.survivors(bags.values), self._vectors))
             medians[first:stop], scales[first:stop] = packed["vector"], packed["scale"]
         return candidates, QuantizedRelatedness(medians, scales, rows, candidates.senses)
 
     def describe(self) -> dict[str, Any]:
-        return {"vectors": self._vectors.digest, "clusters": self._clusters, "drop_share": self._drop_share}
+        return self._vectors.describe() | {"clusters": self._clusters, "drop_share": self._drop_share}

@@ -1,11 +1,9 @@
 """Sense bags, and their geometric medians as sense vectors (Butnaru and Ionescu 2019, section III-A)."""
 
-from functools import cache
-
 import numpy as np
 from numba import njit
 
-from shotgun_dist.lexicon import ADJ, ADV, NOUN, VERB, load_lexicon
+from shotgun_dist.lexicon import ADJ, ADV, NOUN, VERB, Lexicon
 from shotgun_dist.ragged import Ragged, offsets_of, owners, ranges
 from shotgun_dist.scoring.word_vectors import GlossVectors, unit
 
@@ -21,43 +19,37 @@ _MEDIAN_STEPS = 20
 _MEDIAN_TOLERANCE = 0.003  # of the median's length
 
 
-@cache
-def synset_pos() -> np.ndarray:
-    lexicon = load_lexicon()
-    offsets, senses = lexicon.synset_senses
-    return lexicon.entry_pos[lexicon.sense_entry[senses[offsets[:-1]]]]
+class SenseBags:
+    """The gloss words around each synset. A synset has SLOTS sources: itself, then the targets of each relation."""
 
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
+        count = len(lexicon.synset_ids)
+        rows, targets = [np.arange(count) * SLOTS], [np.arange(count)]
+        for pos, names in BAG_RELATIONS.items():
+            synsets = np.flatnonzero(lexicon.synset_pos == pos)
+            for slot, name in enumerate(names, 1):
+                related = lexicon.related[name].take(synsets)
+                rows.append(np.repeat(synsets * SLOTS + slot, related.lengths))
+                targets.append(related.values)
+        row = np.concatenate(rows)
+        offsets = offsets_of(np.bincount(row, minlength=count * SLOTS))
+        self._sources = Ragged(offsets, np.concatenate(targets)[np.argsort(row, kind="stable")])
 
-@cache
-def _all_sources() -> Ragged:
-    pos = synset_pos()
-    rows, targets = [np.arange(len(pos)) * SLOTS], [np.arange(len(pos))]
-    for own_pos, names in BAG_RELATIONS.items():
-        synsets = np.flatnonzero(pos == own_pos)
-        for slot, name in enumerate(names, 1):
-            related = load_lexicon().related[name].take(synsets)
-            rows.append(np.repeat(synsets * SLOTS + slot, related.lengths))
-            targets.append(related.values)
-    row = np.concatenate(rows)
-    lengths = np.bincount(row, minlength=len(pos) * SLOTS)
-    return Ragged(offsets_of(lengths), np.concatenate(targets)[np.argsort(row, kind="stable")])
+    def source_words(self, synsets: np.ndarray, words: Ragged) -> Ragged:
+        """SLOTS rows per synset: the `words` of each of its sources, joined."""
+        sources = self._sources.take(ranges(synsets * SLOTS, (synsets + 1) * SLOTS).values)
+        offsets, values = words.take(sources.values)
+        return Ragged(offsets[sources.offsets], values)
 
-
-def source_words(synsets: np.ndarray, words: Ragged) -> Ragged:
-    """SLOTS rows per synset: its own `words`, then for each of its relations those of the targets, joined."""
-    sources = _all_sources().take(ranges(synsets * SLOTS, (synsets + 1) * SLOTS).values)
-    offsets, values = words.take(sources.values)
-    return Ragged(offsets[sources.offsets], values)
-
-
-def sense_bags(synsets: np.ndarray) -> Ragged:
-    """The distinct gloss words of each synset and of those one step away."""
-    lexicon = load_lexicon()
-    parts = [source_words(synsets, words) for words in (lexicon.synset_lemma_words, lexicon.synset_gloss_words)]
-    keys = np.concatenate([owners(offsets[::SLOTS]) << 32 | words for offsets, words in parts])
-    keys.sort()
-    keys = keys[np.diff(keys, prepend=-1) > 0]
-    return Ragged(np.searchsorted(keys, np.arange(len(synsets) + 1) << 32), keys & 0xFFFFFFFF)
+    def take(self, synsets: np.ndarray) -> Ragged:
+        """Each synset's bag: the distinct gloss words of its sources."""
+        columns = self.lexicon.synset_lemma_words, self.lexicon.synset_gloss_words
+        parts = [self.source_words(synsets, words) for words in columns]
+        keys = np.concatenate([owners(offsets[::SLOTS]) << 32 | words for offsets, words in parts])
+        keys.sort()
+        keys = keys[np.diff(keys, prepend=-1) > 0]
+        return Ragged(np.searchsorted(keys, np.arange(len(synsets) + 1) << 32), keys & 0xFFFFFFFF)
 
 
 def sense_vectors(bags: Ragged, usable: np.ndarray, vectors: GlossVectors) -> np.ndarray:

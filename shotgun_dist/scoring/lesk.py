@@ -3,9 +3,9 @@
 import numpy as np
 from numba import njit
 
-from shotgun_dist.lexicon import NOUN, VERB, load_lexicon
+from shotgun_dist.lexicon import NOUN, VERB
 from shotgun_dist.ragged import Ragged
-from shotgun_dist.scoring.bags import BAG_RELATIONS, SLOTS, source_words, synset_pos
+from shotgun_dist.scoring.bags import BAG_RELATIONS, SLOTS, SenseBags
 from shotgun_dist.scoring.relatedness import read_only
 
 NONE = -1
@@ -26,13 +26,13 @@ _MEETS = _meetings()
 class LeskRelatedness:
     """Holds SLOTS texts, as stems, for each distinct synset among the candidates."""
 
-    def __init__(self, senses: np.ndarray) -> None:
-        lexicon = load_lexicon()
+    def __init__(self, bags: SenseBags, senses: np.ndarray) -> None:
+        lexicon = bags.lexicon
         self.senses = senses
         synsets, self.rows = np.unique(lexicon.sense_synset[senses], return_inverse=True)
-        offsets, words = source_words(synsets, lexicon.synset_gloss_words)
+        offsets, words = bags.source_words(synsets, lexicon.synset_gloss_words)
         self.texts = Ragged(offsets, lexicon.gloss_word_stem[words])
-        self.pos = synset_pos()[synsets]
+        self.pos = lexicon.synset_pos[synsets]
         self._stems, self._longest = self.texts.values.max(initial=0) + 1, self.texts.lengths.max(initial=0)
 
     def score_pairs(self, first: int, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:

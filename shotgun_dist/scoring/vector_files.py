@@ -40,7 +40,10 @@ def locate_vectors(source: str) -> Path:
         return path
     if not _GENSIM_NAME.fullmatch(source):
         raise UsageError(f"--vectors {source} is not a file. Give one, or a name such as word2vec-google-news-300.")
-    import gensim.downloader
+    try:
+        import gensim.downloader
+    except ModuleNotFoundError:
+        raise ShotgunError(f"fetching {source} needs gensim. Install shotgun-dist[gensim], or give a file.") from None
 
     try:
         return Path(gensim.downloader.load(source, return_path=True))

@@ -3,13 +3,14 @@
 import hashlib
 import threading
 from collections.abc import Callable
-from functools import cache
+from os import PathLike, fspath
 
 import numpy as np
 
-from shotgun_dist.lexicon import load_lexicon
+from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.scoring.pieces import packaged_pieces
 from shotgun_dist.scoring.vector_files import read_vectors
+from shotgun_dist.stored import PACKAGED, digest_of
 
 SAMPLE_WORDS = 2000  # enough to estimate a mean or the principal axes
 _STEP = 8192
@@ -52,30 +53,34 @@ class LazyTable:
 
 
 class GlossVectors:
-    """`table` holds a vector for each gloss word that is `known`. `digest` names their content."""
+    """`table` holds a vector for each gloss word that is `known`."""
 
-    def __init__(self, source: str | None) -> None:
-        words = load_lexicon().gloss_words
+    def __init__(self, lexicon: Lexicon, source: str | PathLike[str] | None) -> None:
+        self._packaged = source is None
+        words = lexicon.gloss_words
         self.known = np.ones(len(words), bool)
         if source is None:
-            self.digest = "packaged"
-            centre = packaged_centre()
+            centre = packaged_centre(lexicon)
             embed = packaged_pieces().embed
             self.table = LazyTable(len(words), len(centre), lambda ids: unit(embed(words.take(ids).tolist()) - centre))
             return
         spellings = words.tolist()
-        found = read_vectors(source, set(spellings))
+        found = read_vectors(fspath(source), set(spellings))
         self.known[:] = [word in found for word in spellings]
         width = len(next(iter(found.values())))
         self.table = LazyTable(len(words), width, lambda ids: np.stack([found.pop(spellings[i]) for i in ids]))
-        filled = len(self.table.rows(np.flatnonzero(self.known)))
+        self.table.rows(np.flatnonzero(self.known))
+
+    def describe(self) -> dict[str, str]:
+        """Names the vectors' content. The packaged ones are part of the packaged model."""
+        if self._packaged:
+            return {"vectors": "packaged", "model": digest_of([PACKAGED / "context" / "pieces.arrow"])}
         digest = hashlib.sha256(self.known.data)
-        digest.update(self.table.vectors[:filled].data)
-        self.digest = digest.hexdigest()
+        digest.update(self.table.vectors[: np.count_nonzero(self.known)].data)
+        return {"vectors": digest.hexdigest()}
 
 
-@cache
-def packaged_centre() -> np.ndarray:
+def packaged_centre(lexicon: Lexicon) -> np.ndarray:
     """The encoder's input vectors share a large component, which would make all words look alike."""
-    words = load_lexicon().gloss_words
+    words = lexicon.gloss_words
     return packaged_pieces().embed(words.take(evenly(np.arange(len(words)))).tolist()).mean(axis=0)

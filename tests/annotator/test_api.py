@@ -28,6 +28,8 @@ def test_a_row_has_the_contracts_columns():
         "token": 5,
         "start_char": 19,
         "end_char": 23,
+        "sentence_start": 13,
+        "sentence_end": 51,
         "text": "bank",
         "lemma": "bank",
         "pos": "NOUN",
@@ -50,12 +52,12 @@ def test_a_document_ignores_its_neighbours(method):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(("text", "parts"), [(" ".join(TEXTS), 7), ("Banks lend.", 5), ("", 2)])
 def test_stages_in_parts_give_the_same_rows(method, text, parts):
-    annotator = Annotator(method)
-    words = annotator.read([text])
-    space = annotator.relate(words, [annotator.weigh(words, part, parts) for part in range(parts)])
-    space = pickle.loads(pickle.dumps(space))
-    staged = annotator.decide(words, space, [annotator.search(space, part, parts) for part in range(parts)])
-    assert staged.annotations.equals(annotator.annotate_documents([text]).annotations)
+    pipeline = Annotator(method).pipeline
+    words = pickle.loads(pickle.dumps(pipeline.read([text])))
+    related = pipeline.relate(words, [pipeline.weigh(words, part, parts) for part in range(parts)])
+    words, space = pickle.loads(pickle.dumps(related))
+    staged = pipeline.decide(words, space, [pipeline.search(space, part, parts) for part in range(parts)])
+    assert staged == pipeline.annotate_documents([text])
 
 
 def test_offsets_hold_in_random_text():
@@ -85,7 +87,7 @@ def test_top_k_ranks_alternatives_and_changes_nothing_else():
         chances = {other["sense_key"]: other["probability"] for other in row["alternatives"]}
         assert list(chances.values()) == sorted(chances.values(), reverse=True)
         assert sum(chances.values()) <= 1.0001
-        assert chances.get(row["sense_key"], row["confidence"]) == row["confidence"]
+        assert chances[row["sense_key"]] == row["confidence"]
         assert len(chances) == 3 or row["lemma"] != "bank"
 
 
@@ -144,7 +146,7 @@ def test_tagged_words_keep_their_lemmas_and_places():
     [
         (lambda: Annotator("lesk"), "Choose one of context, fast"),
         (lambda: Annotator("fast", model="folder"), "Choose one"),
-        (lambda: Annotator("first-sense", top_k=2), "--top-k does not apply to first-sense"),
+        (lambda: Annotator("first-sense", top_k=2), "^top_k does not apply to first-sense"),
         (lambda: Annotator(window=50), "from 2 to 10"),
         (lambda: Annotator(top_k=1.5), "whole number"),
         (lambda: Annotator().annotate(["dog", 5]), "text 1 is of type int"),

@@ -56,7 +56,7 @@ def rows(folder, filesystem=None):
 def start(*arguments, env=None, **options):
     """`shotgun-dist annotate` in a process of its own, in which documents can ask for trouble."""
     command = [sys.executable, "-m", "shotgun_dist", "annotate", "--method", "first-sense", *map(str, arguments)]
-    env = {**(env or os.environ), "PYTHONPATH": str(SABOTAGE)}
+    env = {**(env or os.environ), "PYTHONPATH": os.pathsep.join([str(SABOTAGE), str(SABOTAGE.parents[2])])}
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, env=env, text=True, start_new_session=True, **streams, **options) as job:
         try:

@@ -13,6 +13,7 @@ import pytest
 from corpus.helpers import annotate, json_lines, make_texts, rows, write
 
 from shotgun_dist import Annotator, ShotgunError
+from shotgun_dist.annotator import Pipeline
 from shotgun_dist.cli import main
 from shotgun_dist.engine import sizing
 
@@ -53,7 +54,7 @@ def test_the_output_holds_the_annotators_rows(corpus, out):
     counts = [summary[name] for name in ("documents", "words", "annotations", "rejected", "fanned_out")]
     assert counts == [40, len(" ".join(TEXTS).split()), len(found), 0, 0] and summary["shards"] > 3
     metadata = pq.read_schema(next(out.glob("*.parquet"))).metadata
-    assert (metadata[b"format_version"], metadata[b"method"]) == (b"1", b"first-sense")
+    assert (metadata[b"format_version"], metadata[b"method"]) == (b"2", b"first-sense")
 
 
 def test_every_document_has_a_row_with_its_kept_columns(tmp_path, out):
@@ -75,16 +76,27 @@ def test_every_document_has_a_row_with_its_kept_columns(tmp_path, out):
 def test_a_job_without_annotations_still_has_the_schema(tmp_path, out, name):
     assert annotate(write(tmp_path / name, ""), out)["documents"] == 0
     assert "sense_key" in pq.read_table(out).column_names
-    assert pq.read_table(out / "_errors").column_names == ["source", "position", "cause"]
+    assert pq.read_table(out / "_errors").column_names == ["source", "position", "cause", "rest_lost"]
 
 
 def test_rejected_records_are_listed_and_set_the_exit_status(corpus, out, command):
-    archive = write(corpus.with_name("b.jsonl.gz"), gzip.compress(b"{oops\n" + json_lines(TEXTS))[:-20])
+    bad = write(corpus.with_name("b.jsonl"), b"{oops\n" + json_lines(TEXTS) + b"{oops\n")
     status, printed, errors = command(corpus.parent)
-    assert status == 3 and "Annotations:" in printed and f"{archive}, position 0: the line is not valid JSON" in errors
-    assert [row["source"] for row in rows(out / "_errors")] == [str(archive)] * 2
-    assert len(rows(out / "_documents")) > 60
+    assert status == 3 and "Annotations:" in printed and f"{bad}, position 0: the line is not valid JSON" in errors
+    assert [(row["source"], row["rest_lost"]) for row in rows(out / "_errors")] == [(str(bad), False)] * 2
+    assert len(rows(out / "_documents")) == 80 and "Cut short" not in errors
     assert [command(corpus.parent, "--max-errors", most)[0] for most in (1, 2)] == [3, 0]
+
+
+def test_a_file_cut_short_is_told_apart_and_never_forgiven(corpus, out, command):
+    archive = write(corpus.with_name("b.jsonl.gz"), gzip.compress(b"{oops\n" + json_lines(TEXTS))[:-20])
+    for _ in ("a new job", "a finished one"):
+        status, _, errors = command(corpus.parent, "--max-errors", 100)
+        *_, heading, detail = errors.splitlines()
+        assert status == 3 and "the rest of 1 file is lost" in heading and detail.startswith(f"  {archive}: ")
+    assert list(json.loads((out / "_summary.json").read_text())["files_cut_short"]) == [str(archive)]
+    assert [row["rest_lost"] for row in rows(out / "_errors")] == [False, True]
+    assert len(rows(out / "_documents")) > 60
 
 
 def test_a_clean_run_off_a_terminal_is_quiet_and_needs_no_ray(corpus, out):
@@ -159,14 +171,14 @@ def test_the_documented_queries_run(tmp_path, monkeypatch):
 
 
 def fail_on(monkeypatch, word, error):
-    real = Annotator.annotate_documents
+    real = Pipeline.annotate_documents
 
-    def annotate_documents(self, texts):
+    def annotate_documents(self, texts, segmentations):
         if any(word in text for text in texts):
             raise error
-        return real(self, texts)
+        return real(self, texts, segmentations)
 
-    monkeypatch.setattr(Annotator, "annotate_documents", annotate_documents)
+    monkeypatch.setattr(Pipeline, "annotate_documents", annotate_documents)
 
 
 def test_a_document_that_raises_costs_only_itself(tmp_path, out, monkeypatch):
@@ -177,7 +189,7 @@ def test_a_document_that_raises_costs_only_itself(tmp_path, out, monkeypatch):
 
 
 def test_a_fault_that_every_text_meets_stops_the_job(corpus, out, monkeypatch):
-    monkeypatch.setattr(Annotator, "warm_up", lambda self: None)
+    monkeypatch.setattr(Pipeline, "warm_up", lambda self: None)
     fail_on(monkeypatch, "", MemoryError())
     with pytest.raises(ShotgunError, match="no text can be annotated"):
         annotate(corpus, out)

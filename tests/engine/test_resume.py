@@ -41,14 +41,14 @@ def assert_equals_an_unbroken_run(corpus, out, **options):
 
 
 @pytest.mark.parametrize(("name", "pack"), [("c.jsonl", bytes), ("c.jsonl.gz", gzip.compress)])
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_job_resumes(corpus, out, tmp_path, name, pack, how):
     gate = Gate(tmp_path)
     write(corpus / name, pack(json_lines([*TEXTS, gate.text, *TEXTS], "f")))
     with start(corpus, "-o", out, *SMALL) as job:
         os.kill(gate.wait(job), how)
         _, errors = job.communicate()
-    if how == signal.SIGINT:
+    if how != signal.SIGKILL:
         assert (job.returncode, errors) == (130, "shotgun-dist: interrupted. Run the same command again to resume.\n")
     assert rows(out) and not (out / "_summary.json").exists()
     before = stamps(out)
@@ -112,7 +112,7 @@ def test_a_changed_job_is_refused_until_overwritten(corpus, out, change, options
     before = stamps(out)
     if change:
         change(corpus / "a.jsonl")
-    with pytest.raises(ShotgunError, match=f"{message}.*--overwrite"):
+    with pytest.raises(ShotgunError, match=f"{message}.*overwrite=True"):
         annotate(corpus, out, **options)
     assert stamps(out) == before and (out / "_summary.json").exists()
     annotate(corpus, out, overwrite=True, **options)
@@ -142,8 +142,8 @@ def test_a_folder_of_other_files_is_no_output(corpus, tmp_path, overwrite):
 
 def test_another_format_version_is_refused(corpus, out):
     annotate(corpus, out)
-    write(out / "_shotgun" / "manifest.json", '{"format_version": 2}')
-    with pytest.raises(ShotgunError, match="format version 2"):
+    write(out / "_shotgun" / "manifest.json", '{"format_version": 3}')
+    with pytest.raises(ShotgunError, match="format version 3"):
         annotate(corpus, out)
 
 

@@ -16,12 +16,13 @@ from shotgun_dist.ragged import Ragged
 from shotgun_dist.scoring.candidates import Candidates
 from shotgun_dist.scoring.ims.context import load_context
 from shotgun_dist.scoring.ims.features import COLLOCATIONS, REACH, Contexts, extract
-from shotgun_dist.text import read_texts
+from shotgun_dist.text import Reader
 from shotgun_dist.training.ims.domains import load_domains
 from shotgun_dist.training.ims.model import save_context
 from shotgun_dist.training.ims.svm import Instances, fit_all
 
 LEXICON = load_lexicon()
+READER = Reader.load(LEXICON)
 RIVER, MONEY = "bank%1:17:01::", "bank%1:14:00::"
 CAR, WAGON = "car%1:06:00::", "car%1:06:01::"
 CORPUS = [
@@ -89,12 +90,13 @@ def assert_evidence_ignores_splits_and_neighbours(annotator, monkeypatch):
     rng = random.Random(0)
     vocabulary = ["the", "bank", "car", "money", "river", "train", "of", "a", ".", "and", "lends"]
     text = " ".join(rng.choices(vocabulary, k=400)).replace(" .", "", 20)
-    words = annotator.read([text])
-    whole = annotator.weigh(words).evidence
+    pipeline = annotator.pipeline
+    words = pipeline.read([text])
+    whole = pipeline.weigh(words).evidence
     assert len(np.unique(whole)) > 50
     monkeypatch.setattr(ims, "_BLOCK_WORDS", 7)
-    assert np.array_equal(Candidates.concatenate([annotator.weigh(words, p, 5) for p in range(5)]).evidence, whole)
-    assert np.array_equal(annotator.weigh(annotator.read([*TEXTS, text])).evidence[-len(whole) :], whole)
+    assert np.array_equal(Candidates.concatenate([pipeline.weigh(words, p, 5) for p in range(5)]).evidence, whole)
+    assert np.array_equal(pipeline.weigh(pipeline.read([*TEXTS, text])).evidence[-len(whole) :], whole)
 
 
 def test_layers_give_the_same_evidence_however_words_are_split(train, monkeypatch):
@@ -141,8 +143,8 @@ def test_word_vectors_carry_a_sense_to_unseen_words_and_travel_with_the_model(tr
 
 def test_word_vectors_decay_with_distance_within_the_sentence(tmp_path):
     (tmp_path / "vectors.txt").write_text("red 2 0 0\nblue 0 1 0\nbank 0 0 1\n")
-    save_context(tmp_path, "embeddings", [], str(tmp_path / "vectors.txt"))
-    words = read_texts(["It is blue. The red bank of the redxq in a to of it the blue blue."])
+    save_context(LEXICON, tmp_path, "embeddings", [], str(tmp_path / "vectors.txt"))
+    words = READER.read_texts(["It is blue. The red bank of the redxq in a to of it the blue blue."])
     [at] = np.flatnonzero(LEXICON.lemmas.take(words.entry).to_numpy(False) == "bank")
     assert load_context("embeddings", tmp_path)(Contexts.of(words, at, at + 1))[0] == pytest.approx([1, 0.1, 0])
 
@@ -168,12 +170,12 @@ def test_glosses_add_word_types_only_on_request(train, tmp_path):
 def test_ray_workers_train_the_same_model(train, monkeypatch):
     monkeypatch.setattr("shotgun_dist.training.ims.layers._JOB_INSTANCES", 1)
     options = "--context embeddings --semantic pr --layers 2 --workers"
-    one, two = (train(f"{options} {workers}", f"by{workers}").describe()["settings"] for workers in (1, 2))
+    one, two = (train(f"{options} {workers}", f"by{workers}").pipeline.describe()["settings"] for workers in (1, 2))
     assert one == two
 
 
 def features_of(text, semantic=(), domains=None):
-    words = read_texts([text])
+    words = READER.read_texts([text])
     first_senses = LEXICON.entry_senses[words.entry]
     at = LEXICON.lemmas.take(words.entry).tolist().index("bank")
     return set(extract(Contexts.of(words, 0, len(words)), first_senses, semantic, domains).row(at).tolist())
@@ -210,9 +212,9 @@ def test_stored_classifiers_decide_as_scikit_learn_does(tmp_path, classes):
     labels = LEXICON.entry_senses[entry] + 1 + 2 * rng.integers(0, classes, 80)
     binary, dense = sparse.csr_matrix(rng.random((80, 30)) < 0.3), rng.normal(1, 1, (80, 5)).astype(np.float32)
     features = Ragged(binary.indptr, binary.indices.astype(np.uint32))
-    stored = fit_all([Instances(labels, features, dense)], 0.5, 2.0)
+    stored = fit_all(LEXICON, [Instances(labels, features, dense)], 0.5, 2.0)
     stored.save(tmp_path, 1)
-    evidence = stored.load(tmp_path, 1).weigh(LEXICON.senses_of(np.full(80, entry)), features, dense).evidence
+    evidence = stored.load(tmp_path, 1).weigh(LEXICON, LEXICON.senses_of(np.full(80, entry)), features, dense).evidence
 
     inputs = sparse.hstack([binary, 2 * (dense - dense.mean(axis=0))], "csr")
     expected = LinearSVC(C=0.5, dual=True, tol=0.1, random_state=0).fit(inputs, labels).decision_function(inputs)
@@ -228,12 +230,12 @@ def test_wordnet_domains_are_mapped_from_version_2(tmp_path):
     (tmp_path / "wn-map/wn20-30.noun").write_text("00000001 00001740 0.2 08420278 0.8 \r\n00000002 08420278 1\r\n")
     labels = tmp_path / "wn-domains-3.2-20070223"
     labels.write_text("00000001-n\tbanking factotum\n00000002-n\teconomy\n00000003-s\tradio+tv\n00000004-n\tlaw\n")
-    domains = load_domains(tmp_path)
+    domains = load_domains(LEXICON, tmp_path)
     found = {LEXICON.synset_ids[row].as_py(): len(domains.row(row)) for row in np.flatnonzero(domains.lengths)}
     assert found == {"08420278-n": 2, "00001740-a": 1}
     labels.write_text("00000001-n\tbanking\n00000002-n,economy\n")
     with pytest.raises(ShotgunError, match="line 2: expected a synset"):
-        load_domains(tmp_path)
+        load_domains(LEXICON, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -273,7 +275,12 @@ def test_a_model_is_replaced_only_on_request_and_only_by_a_whole_one(train, tmp_
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"format_version": 2}, "format version 2"), ({"layers": "x"}, "'x' for layers"), ({"layers": 2}, "layer-2")],
+    [
+        ({"format_version": 2}, "format version 2"),
+        ({"layers": "x"}, "'x' for layers"),
+        ({"layers": 2}, "layer-2"),
+        ({"lexicon": "0" * 64}, "built on another lexicon"),
+    ],
 )
 def test_a_damaged_model_is_refused(train, tmp_path, change, cause):
     annotator, card = train(), tmp_path / "model/model.json"

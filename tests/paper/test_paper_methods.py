@@ -29,11 +29,11 @@ def test_a_document_is_annotated_as_if_alone(method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_windows_searched_elsewhere_give_the_same_senses(method):
-    annotator = Annotator(method)
-    words = annotator.read([" ".join(TEXTS)])
-    space = annotator.relate(words, [annotator.weigh(words, part, 3) for part in range(3)])
-    kept = [annotator.search(pickle.loads(pickle.dumps(space)), part, 4) for part in range(4)]
-    assert annotator.decide(words, space, kept).annotations == annotator.annotate_documents([" ".join(TEXTS)])[0]
+    pipeline = Annotator(method).pipeline
+    words = pipeline.read([" ".join(TEXTS)])
+    words, space = pipeline.relate(words, [pipeline.weigh(words, part, 3) for part in range(3)])
+    kept = [pipeline.search(pickle.loads(pickle.dumps(space)), part, 4) for part in range(4)]
+    assert pipeline.decide(words, space, kept) == pipeline.annotate_documents([" ".join(TEXTS)])
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -48,7 +48,7 @@ def test_the_users_vectors_decide(method, tmp_path):
         path.write_text(f"oxygen 1 0 0\n{friend} 1 0 0\nslope 0 1 0\ndeposits 0 0 1\n")
         annotator = Annotator(method, vectors=path, keep_rule="best", votes=1)
         table = annotator.annotate_tagged([[[("oxygen", "oxygen", "NOUN"), ("bank", "bank", "NOUN")]]])
-        return table["sense_key"][1].as_py(), annotator.describe()["settings"]["vectors"]
+        return table["sense_key"][1].as_py(), annotator.pipeline.describe()["settings"]["vectors"]
 
     (gambling, one_digest), (flight, other_digest) = choice("gambling"), choice("maneuver")
     assert (gambling, flight) == ("bank%1:21:01::", "bank%1:04:00::")
@@ -56,7 +56,7 @@ def test_the_users_vectors_decide(method, tmp_path):
 
 
 def test_options_of_another_method_are_refused():
-    with pytest.raises(UsageError, match="--clusters does not apply"):
+    with pytest.raises(UsageError, match=r"^clusters does not apply"):
         Annotator("shotgun1-embeddings", clusters=10)
 
 
@@ -64,7 +64,7 @@ def test_options_of_another_method_are_refused():
 def f1(wsd_data):
     folder = wsd_data / "raganato2017/ALL"
     benchmark = read_benchmark(folder / "ALL.data.xml", folder / "ALL.gold.key.txt")
-    return lambda annotator: score(benchmark.instances, answer(annotator, benchmark.documents).keys).f1
+    return lambda annotator: score(benchmark.instances, answer(annotator.pipeline, benchmark.documents).keys).f1
 
 
 @pytest.mark.parametrize(("method", "published"), list(zip(METHODS, (63.84, 62.74, 59.09), strict=True)))

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from sklearn.cluster import KMeans
 
 from shotgun_dist.lexicon import NOUN, VERB, load_lexicon
-from shotgun_dist.scoring.bags import BAG_RELATIONS, geometric_medians, sense_bags
+from shotgun_dist.scoring.bags import BAG_RELATIONS, SenseBags, geometric_medians
 from shotgun_dist.scoring.lesk import LeskRelatedness
 from shotgun_dist.scoring.pieces import quantize_rows
 from shotgun_dist.scoring.pruning import Pruner, k_means
@@ -17,6 +17,7 @@ from shotgun_dist.scoring.relatedness import QuantizedRelatedness, VectorRelated
 from shotgun_dist.scoring.word_vectors import GlossVectors, unit
 
 LEXICON = load_lexicon()
+BAGS = SenseBags(LEXICON)
 
 
 def common_senses(seed, count):
@@ -30,7 +31,7 @@ def sources(sense):
 
 def test_bags_hold_the_words_of_a_synset_and_its_relatives_once():
     senses = common_senses(0, 200)
-    bags = sense_bags(LEXICON.sense_synset[senses])
+    bags = BAGS.take(LEXICON.sense_synset[senses])
     for row, sense in enumerate(senses):
         synsets = [synset for targets in sources(sense)[1].values() for synset in targets]
         columns = LEXICON.synset_lemma_words, LEXICON.synset_gloss_words
@@ -38,7 +39,7 @@ def test_bags_hold_the_words_of_a_synset_and_its_relatives_once():
 
 
 def test_the_bag_of_a_financial_bank():
-    bag = sense_bags(LEXICON.sense_synset[LEXICON.find_senses(["bank%1:14:00::"])]).values
+    bag = BAGS.take(LEXICON.sense_synset[LEXICON.find_senses(["bank%1:14:00::"])]).values
     words = set(LEXICON.gloss_words.take(bag).tolist())
     assert {"depository", "deposits", "mortgage", "thrift"} <= words
     assert not {"the", "river"} & words
@@ -71,7 +72,7 @@ def test_pruning_drops_the_smallest_clusters(tmp_path):
     groups = [["money", "cash", "coin", "loan"], ["river", "lake", "sea"], ["dog", "cat", "cow"], ["violin"]]
     lines = (f"{word} {' '.join(map(str, np.eye(4)[at]))}\n" for at, group in enumerate(groups) for word in group)
     (tmp_path / "vectors.txt").write_text("".join(lines))
-    vectors = GlossVectors(str(tmp_path / "vectors.txt"))
+    vectors = GlossVectors(LEXICON, str(tmp_path / "vectors.txt"))
 
     def dropped(clusters, share):
         survivors = Pruner(vectors, clusters, share).survivors(np.arange(len(vectors.known)))
@@ -125,6 +126,6 @@ def plain_lesk(left, right):
 def test_extended_lesk_agrees_with_the_plain_version(seed):
     senses = [sense for sense in common_senses(seed, 60) if sum(map(len, sources(sense)[1].values())) < 12][:20]
     count = len(senses)
-    scores = LeskRelatedness(np.array(senses)).score_pairs(0, np.zeros(count, np.int64), np.full(count, count))
+    scores = LeskRelatedness(BAGS, np.array(senses)).score_pairs(0, np.zeros(count, np.int64), np.full(count, count))
     assert np.count_nonzero(scores) > 2 * count
     assert scores == pytest.approx([plain_lesk(*pair) for pair in product(senses, senses)], rel=1e-5)

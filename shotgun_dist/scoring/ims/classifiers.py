@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from shotgun_dist.lexicon import load_lexicon
+from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.ragged import Ragged, owners, ranges
 from shotgun_dist.scoring.candidates import Candidates
 from shotgun_dist.stored import load_columns, save_columns
@@ -39,9 +39,8 @@ class Classifiers(NamedTuple):
         vectors = {"vector": self.vectors} if self.vectors.shape[1] else {}
         save_columns(senses_file, {"sense": self.senses, "bias": self.bias, **vectors})
 
-    def weigh(self, choices: Ragged, features: Ragged, context: np.ndarray) -> Candidates:
+    def weigh(self, lexicon: Lexicon, choices: Ragged, features: Ragged, context: np.ndarray) -> Candidates:
         """The decision value of each sense of each word. A word type without a classifier gets its first sense."""
-        lexicon = load_lexicon()
         entries = lexicon.sense_entry[first_senses(choices)]
         offsets, senses = lexicon.senses_of(entries)
         evidence = UNSEEN - lexicon.sense_rank(senses)

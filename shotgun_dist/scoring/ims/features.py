@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.ragged import Ragged, owners, ranges
 from shotgun_dist.text import Words
 from shotgun_dist.text.tags import POS_OF_TAG
@@ -59,7 +58,7 @@ class Contexts(NamedTuple):
 
 def extract(contexts: Contexts, senses: np.ndarray, semantic: Collection[str], domains: Ragged | None) -> Ragged:
     """Each word's distinct features in order. `senses` holds a guess for each word of these contexts."""
-    lexicon = load_lexicon()
+    lexicon = contexts.words.lexicon
     own, (word, other) = np.arange(len(contexts.first)), contexts.neighbours()
     base = np.searchsorted(contexts.words.first, contexts.low[0])
     other -= base

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from shotgun_dist.errors import ShotgunError
-from shotgun_dist.lexicon import load_lexicon
+from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.ragged import Ragged
 
 NO_DOMAIN = "factotum"
@@ -16,9 +16,8 @@ _MAP_LINE = re.compile(r"\d{8}( \d{8} \d+(\.\d*)?(e-\d+)?)+( [mp])?")
 _LAYOUT = "The folder must hold wn-domains-3.2-20070223 and wn-map/wn20-30.{noun,verb,adj,adv}."
 
 
-def load_domains(folder: Path | None) -> Ragged:
+def load_domains(lexicon: Lexicon, folder: Path | None) -> Ragged:
     """WordNet Domains from a folder or, without one, WordNet's own topic domains."""
-    lexicon = load_lexicon()
     if folder is None:
         return lexicon.related["topic_domains"]
     labelled = sorted(folder.glob("wn-domains-3*"))

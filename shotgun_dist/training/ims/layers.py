@@ -9,7 +9,7 @@ import numpy as np
 
 from shotgun_dist.engine.parallel import Map
 from shotgun_dist.errors import ShotgunError
-from shotgun_dist.lexicon import load_lexicon
+from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.ragged import Ragged, offsets_of, owners
 from shotgun_dist.scoring.ims.classifiers import Classifiers, best_senses, first_senses
 from shotgun_dist.scoring.ims.features import extract
@@ -22,7 +22,9 @@ _JOB_INSTANCES = 4000
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ImsSettings:
+    """The options of `train ims`, which the model's card keeps."""
+
     context: str = "none"
     semantic: tuple[str, ...] = ()
     augment: tuple[str, ...] = ()
@@ -32,45 +34,46 @@ class Recipe:
 
 
 def train_layers(
-    batches: Sequence[Batch], recipe: Recipe, domains: Ragged | None, mapper: Map = map
+    lexicon: Lexicon, batches: Sequence[Batch], settings: ImsSettings, domains: Ragged | None, mapper: Map = map
 ) -> Iterator[Classifiers]:
     """Each layer's semantic features come from what the one before makes of the training text (section 2)."""
     annotated = [np.flatnonzero(batch.gold != UNKNOWN) for batch in batches]
-    instances, senses = _assign(batches, annotated, recipe)
+    instances, senses = _assign(lexicon, batches, annotated, settings)
     context = np.concatenate([batch.context[rows] for batch, rows in zip(batches, annotated, strict=True)])
     guesses = [first_senses(batch.choices) for batch in batches]
-    cost, scale = _COST_AND_SCALE[recipe.context]
-    fit = partial(fit_all, cost=cost, context_scale=scale)
-    for layers_left in reversed(range(1 if recipe.repeat else recipe.layers)):
+    cost, scale = _COST_AND_SCALE[settings.context]
+    fit = partial(fit_all, lexicon, cost=cost, context_scale=scale)
+    for layers_left in reversed(range(1 if settings.repeat else settings.layers)):
         features = [
-            extract(batch.contexts, guess, recipe.semantic, domains)
+            extract(batch.contexts, guess, settings.semantic, domains)
             for batch, guess in zip(batches, guesses, strict=True)
         ]
         parts = [part.take(rows) for part, rows in zip(features, annotated, strict=True)]
         lengths, values = (
             np.concatenate(column) for column in zip(*((p.lengths, p.values) for p in parts), strict=True)
         )
-        layer = join(list(mapper(fit, _jobs(instances, senses, Ragged(offsets_of(lengths), values), context))))
+        layer = join(list(mapper(fit, _jobs(lexicon, instances, senses, Ragged(offsets_of(lengths), values), context))))
         yield layer
         if layers_left:
             guesses = [
-                best_senses(layer.weigh(batch.choices, part, batch.context.astype(np.float32)))
+                best_senses(layer.weigh(lexicon, batch.choices, part, batch.context.astype(np.float32)))
                 for batch, part in zip(batches, features, strict=True)
             ]
 
 
-def _assign(batches: Sequence[Batch], annotated: Sequence[np.ndarray], recipe: Recipe) -> tuple[np.ndarray, np.ndarray]:
+def _assign(
+    lexicon: Lexicon, batches: Sequence[Batch], annotated: Sequence[np.ndarray], settings: ImsSettings
+) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of an annotated word and a sense that it is an instance of, in the order of the senses."""
-    lexicon = load_lexicon()
     nothing = [np.zeros(0, np.int64)]
     senses = np.concatenate(nothing + [batch.gold[rows] for batch, rows in zip(batches, annotated, strict=True)])
     extra = np.repeat(np.array([batch.extra for batch in batches], bool), [len(rows) for rows in annotated])
     in_corpus = np.bincount(senses[~extra], minlength=len(lexicon.sense_entry)) > 0
     instances = np.arange(len(senses))
-    if "sli" in recipe.augment:  # Synset-level information: an instance counts for its synonyms too.
+    if "sli" in settings.augment:  # Synset-level information: an instance counts for its synonyms too.
         offsets, senses = lexicon.synset_senses.take(lexicon.sense_synset[senses])
         instances = owners(offsets)
-    shown = np.bincount(senses, minlength=len(in_corpus)) > 0 if recipe.new_types else in_corpus
+    shown = np.bincount(senses, minlength=len(in_corpus)) > 0 if settings.new_types else in_corpus
     # That a lone sense has an example or a synonym does not make it likelier than the first sense.
     rivals = np.add.reduceat(shown, lexicon.entry_senses[:-1], dtype=np.int64)[lexicon.sense_entry] > 1
     ambiguous = np.diff(lexicon.entry_senses)[lexicon.sense_entry] > 1
@@ -82,10 +85,10 @@ def _assign(batches: Sequence[Batch], annotated: Sequence[np.ndarray], recipe: R
 
 
 def _jobs(
-    instances: np.ndarray, senses: np.ndarray, features: Ragged, context: np.ndarray
+    lexicon: Lexicon, instances: np.ndarray, senses: np.ndarray, features: Ragged, context: np.ndarray
 ) -> Iterator[list[Instances]]:
     job, job_start = [], 0
-    for first, stop in pairwise(np.flatnonzero(np.diff(load_lexicon().sense_entry[senses], prepend=-1, append=-1))):
+    for first, stop in pairwise(np.flatnonzero(np.diff(lexicon.sense_entry[senses], prepend=-1, append=-1))):
         rows = instances[first:stop]
         job.append(Instances(senses[first:stop], features.take(rows), context[rows]))
         if stop - job_start >= _JOB_INSTANCES or stop == len(senses):

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from shotgun_dist.evaluation.answers import batches
 from shotgun_dist.evaluation.gold import GoldDocument, GoldWord
-from shotgun_dist.lexicon import POS_NAMES, load_lexicon
+from shotgun_dist.lexicon import POS_NAMES, Lexicon
 from shotgun_dist.ragged import Ragged, offsets_of
 from shotgun_dist.scoring.ims.context import Embed
 from shotgun_dist.scoring.ims.features import Contexts
-from shotgun_dist.text import Words, read_tagged, read_texts
+from shotgun_dist.text import Reader, Words
 from shotgun_dist.training.corpora import as_text, sense_rows, without_name_sense
 
 UNKNOWN = -1
@@ -37,35 +38,33 @@ class Batch(NamedTuple):
         return self._replace(context=embed(self.contexts).astype(np.float16))
 
 
-def prepare(documents: Sequence[GoldDocument], *, extra: bool = False) -> list[Batch]:
+def prepare(reader: Reader, documents: Sequence[GoldDocument], *, extra: bool = False) -> list[Batch]:
     """Batches without context vectors. No feature looks beyond a sentence, so long documents are split."""
+    as_read = partial(_as_read, reader.lexicon)
     pieces = [
-        GoldDocument(
-            name,
-            [[_as_read(without_name_sense(word)) for word in words] for words in sentences[at : at + _PIECE_SENTENCES]],
-        )
+        GoldDocument(name, [list(map(as_read, words)) for words in sentences[at : at + _PIECE_SENTENCES]])
         for name, sentences in documents
         for at in range(0, len(sentences), _PIECE_SENTENCES)
     ]
-    prepared = (_batch(batch, extra) for batch in batches(pieces))
+    prepared = (_batch(reader, batch, extra) for batch in batches(pieces))
     return [batch for batch in prepared if (batch.gold != UNKNOWN).any()]
 
 
-def _as_read(word: GoldWord) -> GoldWord:
+def _as_read(lexicon: Lexicon, word: GoldWord) -> GoldWord:
     """The lemma and part of speech of an annotated word are those of its first key that WordNet has."""
+    word = without_name_sense(word)
     keys = tuple(key for key in word.keys if key in sense_rows())
     if not keys:
         return word._replace(keys=()) if word.keys else word
-    lexicon = load_lexicon()
     pos = POS_NAMES[lexicon.entry_pos[lexicon.sense_entry[sense_rows()[keys[0]]]]]
     return GoldWord(word.text, keys[0].partition("%")[0], pos, keys=keys)
 
 
-def _batch(documents: Sequence[GoldDocument], extra: bool) -> Batch:
+def _batch(reader: Reader, documents: Sequence[GoldDocument], extra: bool) -> Batch:
     """Where the corpus gives no lemma, the text stage supplies the words that it will find in new text."""
-    given, position = read_tagged([document.sentences for document in documents])
+    given, position = reader.read_tagged([document.sentences for document in documents])
     texts = list(map(as_text, documents))
-    found = read_texts(texts)
+    found = reader.read_texts(texts)
     covered = np.bincount(given.first, minlength=len(given.tokens) + 1)
     covered -= np.bincount(given.stop, minlength=len(covered))
     covered = offsets_of(covered.cumsum())

@@ -1,6 +1,5 @@
 """Trains a model and writes its folder."""
 
-import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +14,8 @@ from shotgun_dist.engine.parallel import parallel_map
 from shotgun_dist.engine.sizing import usable_cores
 from shotgun_dist.errors import ShotgunError
 from shotgun_dist.evaluation.gold import GoldDocument
+from shotgun_dist.lexicon import Lexicon
+from shotgun_dist.lexicon.cards import CARD, write_card
 from shotgun_dist.methods.ims import FORMAT_VERSION
 from shotgun_dist.ragged import Ragged
 from shotgun_dist.scoring.ims.classifiers import Classifiers
@@ -23,7 +24,8 @@ from shotgun_dist.scoring.pieces import REQUIRED_PIECES, piece_rows, save_pieces
 from shotgun_dist.scoring.vector_files import read_vectors
 from shotgun_dist.scoring.word_vectors import packaged_centre
 from shotgun_dist.stored import PACKAGED, digest_of, load_columns, save_columns
-from shotgun_dist.training.ims.layers import Recipe, train_layers
+from shotgun_dist.text import Reader
+from shotgun_dist.training.ims.layers import ImsSettings, train_layers
 from shotgun_dist.training.ims.material import UNKNOWN, prepare
 
 log = logging.getLogger(__name__)
@@ -39,16 +41,17 @@ def staged(output: Path) -> Iterator[Path]:
     output.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".training-", dir=output) as name:
         yield Path(name)
-        (output / "model.json").unlink(missing_ok=True)
+        (output / CARD).unlink(missing_ok=True)
         for old in [path for pattern in _MODEL_FILES for path in output.glob(pattern)]:
             old.unlink()
-        for path in sorted(Path(name).iterdir(), key=lambda path: path.name == "model.json"):
+        for path in sorted(Path(name).iterdir(), key=lambda path: path.name == CARD):
             path.replace(output / path.name)
 
 
 def train_ims(
+    lexicon: Lexicon,
     folder: Path,
-    recipe: Recipe,
+    settings: ImsSettings,
     corpus: Sequence[GoldDocument],
     extra: Sequence[GoldDocument],
     domains: Ragged | None,
@@ -56,16 +59,18 @@ def train_ims(
 ) -> None:
     """`folder` already holds what `save_context` writes. `extra` is the examples and glosses."""
     log.info("reading the annotated text")
-    embed = load_context(recipe.context, folder)
-    batches = [batch.embedded(embed) for batch in prepare(corpus) + prepare(extra, extra=True)]
+    reader, embed = Reader.load(lexicon), load_context(settings.context, folder)
+    batches = [batch.embedded(embed) for batch in prepare(reader, corpus) + prepare(reader, extra, extra=True)]
     log.info("fitting a classifier per word type")
     instances = sum(int(np.count_nonzero(batch.gold != UNKNOWN)) for batch in batches)
     workers = workers or max(1, min(usable_cores(), _MOST_WORKERS, instances // _INSTANCES_PER_WORKER))
     with parallel_map(workers) as mapper:
-        save_model(folder, recipe, domains, train_layers(batches, recipe, domains, mapper))
+        save_model(lexicon, folder, settings, domains, train_layers(lexicon, batches, settings, domains, mapper))
 
 
-def save_context(folder: Path, kind: str, corpus: Sequence[GoldDocument], source: str | None = None) -> None:
+def save_context(
+    lexicon: Lexicon, folder: Path, kind: str, corpus: Sequence[GoldDocument], source: str | None = None
+) -> None:
     """Write what makes context vectors: word vectors from `source` or the packaged ones, or the encoder `source`."""
     folder.mkdir(parents=True, exist_ok=True)
     if kind == "encoder":
@@ -78,7 +83,7 @@ def save_context(folder: Path, kind: str, corpus: Sequence[GoldDocument], source
         _save_word_vectors(folder, read_vectors(source))
     elif kind == "embeddings":
         table = load_columns(PACKAGED / "context" / "pieces.arrow")
-        centred = table["vector"] * table["scale"][:, None] - packaged_centre()
+        centred = table["vector"] * table["scale"][:, None] - packaged_centre(lexicon)
         save_pieces(folder, table["key"], centred)
 
 
@@ -90,12 +95,13 @@ def _save_word_vectors(folder: Path, vectors: dict[str, np.ndarray]) -> None:
     save_pieces(folder, list(stored), matrix[list(stored.values())])
 
 
-def save_model(folder: Path, recipe: Recipe, domains: Ragged | None, layers: Iterable[Classifiers]) -> None:
-    """model.json comes last, so a folder that has one is whole."""
+def save_model(
+    lexicon: Lexicon, folder: Path, settings: ImsSettings, domains: Ragged | None, layers: Iterable[Classifiers]
+) -> None:
     for number, layer in enumerate(layers, 1):
         layer.save(folder, number)
     if domains is not None:
         save_columns(folder / "domains.arrow", {"domains": pa.ListArray.from_arrays(*domains)})
     digest = digest_of(path for path in sorted(folder.iterdir()) if path.suffix in (".arrow", ".onnx"))
-    card = {"kind": "ims", "format_version": FORMAT_VERSION, **asdict(recipe), "digest": digest}
-    (folder / "model.json").write_text(json.dumps(card, indent=2) + "\n")
+    card = {"kind": "ims", "format_version": FORMAT_VERSION, **asdict(settings), "digest": digest}
+    write_card(folder, card, lexicon)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shotgun_dist.lexicon import load_lexicon
+from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.ragged import Ragged, offsets_of
 from shotgun_dist.scoring.ims.classifiers import Classifiers
 
@@ -22,8 +22,8 @@ class Instances(NamedTuple):
     context: np.ndarray
 
 
-def fit_all(word_types: Sequence[Instances], cost: float, context_scale: float) -> Classifiers:
-    return join([_fit(instances, cost, context_scale) for instances in word_types])
+def fit_all(lexicon: Lexicon, word_types: Sequence[Instances], cost: float, context_scale: float) -> Classifiers:
+    return join([_fit(lexicon, instances, cost, context_scale) for instances in word_types])
 
 
 def join(parts: Sequence[Classifiers]) -> Classifiers:
@@ -33,8 +33,7 @@ def join(parts: Sequence[Classifiers]) -> Classifiers:
     return Classifiers(**columns)
 
 
-def _fit(instances: Instances, cost: float, context_scale: float) -> Classifiers:
-    lexicon = load_lexicon()
+def _fit(lexicon: Lexicon, instances: Instances, cost: float, context_scale: float) -> Classifiers:
     senses = np.unique(instances.senses).astype(np.int64)
     features, columns = np.unique(instances.features.values, return_inverse=True)
     # A word type's contexts are much alike, and the solver is quicker on what is left without their mean.

@@ -21,9 +21,9 @@ def make_trouble(texts):
 
 
 def troubled(method):
-    def run(self, texts):
+    def run(self, texts, *others):
         make_trouble(texts)
-        return method(self, texts)
+        return method(self, texts, *others)
 
     return run
 
@@ -39,8 +39,7 @@ class AfterImport:
 
         def load_and_patch(module):
             load(module)
-            for method in ("annotate_documents", "read"):
-                setattr(module.Annotator, method, troubled(getattr(module.Annotator, method)))
+            module.Pipeline.read = troubled(module.Pipeline.read)
 
         spec.loader.exec_module = load_and_patch
         return spec
