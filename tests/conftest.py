@@ -36,6 +36,14 @@ def nltk_data():
     return Path(os.environ["NLTK_DATA"])
 
 
+@pytest.fixture(scope="session")
+def mini(tmp_path_factory):
+    """The miniature wordnet, as a lexicon."""
+    import miniature
+
+    return miniature.build(tmp_path_factory.mktemp("miniature"))
+
+
 def own_port():
     """By default all agents on a machine want one port, and a job can reach another cluster's."""
     return {"dashboard_agent_listen_port": free_port()}

@@ -85,6 +85,6 @@ def _print_summary(summary: dict[str, Any]) -> None:
             print(f"  {printable(rejection)}", file=sys.stderr)
     if cut_short := summary["files_cut_short"]:
         files = "1 file" if len(cut_short) == 1 else f"{len(cut_short):,} files"
-        print(f"Cut short:   the rest of {files} is lost, with an unknown number of records", file=sys.stderr)
+        print(f"Cut short:   a part or the rest of {files} is lost, with an unknown number of records", file=sys.stderr)
         for source, cause in islice(cut_short.items(), _FILES_SHOWN):
             print(printable(f"  {source}: {cause}."), file=sys.stderr)

@@ -18,6 +18,10 @@ EXAMPLES = """examples:
   shotgun-dist explain --json < article.txt"""
 _TOP_K = 3
 _WORTH_SHOWING = 0.005
+_CAUSES = {
+    "no_content_words": "has no content words",
+    "not_english": "is not English. If it is, add --no-language-check",
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,25 +34,23 @@ def run(args: Namespace) -> int:
     settings, text = parsed_settings(args), _text(args.text)
     from shotgun_dist.annotator import load_pipeline
     from shotgun_dist.annotator.explanation import explain
-    from shotgun_dist.lexicon.definitions import find_wordnet
+    from shotgun_dist.lexicon.meanings import Meanings
     from shotgun_dist.methods import find_method
 
     if settings.top_k is None and find_method(settings).takes("top_k"):
         settings = replace(settings, top_k=_TOP_K)
-    pipeline, wordnet = load_pipeline(settings), find_wordnet()
-    result = pipeline.annotate_documents([text])
-    words = explain(result.annotations, pipeline.lexicon, wordnet)
+    pipeline = load_pipeline(settings)
+    result, meanings = pipeline.annotate_documents([text]), Meanings.installed(pipeline.lexicon)
+    words = explain(result.annotations, meanings)
     if args.json:
         print(json.dumps(words, indent=2))
     elif words:
         print(_table(words))
     if not words:
-        english = result.documents["status"][0].as_py() != "not_english"
-        print(
-            "No word gets a sense: the text", "has no content words." if english else "is not English.", file=sys.stderr
-        )
-    elif wordnet is None:
-        print("For definitions, run: python -m nltk.downloader wordnet", file=sys.stderr)
+        cause = _CAUSES[result.documents["status"][0].as_py()]
+        print(f"No word gets a sense: the text {cause}.", file=sys.stderr)
+    elif meanings.hint:
+        print(meanings.hint, file=sys.stderr)
     return 0
 
 
@@ -83,5 +85,6 @@ def _table(words: list[dict[str, Any]]) -> str:
 
 def _row(label: str, sense: dict[str, Any], chance: float | None) -> tuple[str, str, str, str]:
     synonyms = ", ".join(sense["synonyms"]).replace("_", " ")
-    meaning = " ".join(filter(None, [synonyms and f"({synonyms})", sense["definition"]]))
+    # Without a definition, the meaning is a description that has the synonyms in it.
+    meaning = f"({synonyms}) {sense['meaning']}" if synonyms and sense["definition"] else sense["meaning"]
     return label, sense["sense_key"], "" if chance is None else f"{chance:.2f}", meaning

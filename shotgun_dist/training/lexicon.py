@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,18 +15,29 @@ from shotgun_dist.lexicon import ADJ, ADV, NOUN, RELATIONS, VERB
 from shotgun_dist.lexicon.nltk_data import nltk_corpus
 from shotgun_dist.stored import save_columns
 
-_POS_OF_KEY_TYPE = {"1": NOUN, "2": VERB, "3": ADJ, "4": ADV, "5": ADJ}
+_LETTER_OF_KEY_TYPE = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
 _POS_OF_LETTER = {"n": NOUN, "v": VERB, "a": ADJ, "s": ADJ, "r": ADV}
 _ILI_ORDER = (ADJ, ADV, VERB, NOUN)
 _ID_LISTS = pa.list_(pa.int32())
 
 
-class _Sense(NamedTuple):
-    lemma: str
+class Synset(NamedTuple):
+    id: str  # 08420278-n
+    name: str
+    supersense: str
+    lemmas: Sequence[str]  # with their capitals
+    glosses: Sequence[str]  # the definition, then the examples
+    related: Mapping[str, Sequence[str]]  # synset ids, by relation
+
+
+class Sense(NamedTuple):
+    """Senses sort into the lexicon's order."""
+
+    lemma: str  # in lower case
     pos: int
-    number: int
+    number: int  # 1 for a first sense
     key: str
-    offset: int
+    synset: str  # its id
     tag_count: int
 
 
@@ -39,12 +51,18 @@ def ordered_synsets() -> list[Any]:
 
 
 def build_lexicon(folder: Path) -> None:
-    synsets = ordered_synsets()
-    rows = {_address(synset): row for row, synset in enumerate(synsets)}
-    senses = _read_sense_index()
+    synsets = list(map(_from_nltk, ordered_synsets()))
+    write_lexicon(folder, synsets, _read_sense_index(), set(nltk_corpus("stopwords").words("english")))
+
+
+def write_lexicon(
+    folder: Path, synsets: Sequence[Synset], senses: Sequence[Sense], stop_words: Collection[str]
+) -> None:
+    """Compile any wordnet. The synsets keep their order."""
+    senses = sorted(senses)
+    rows = {synset.id: row for row, synset in enumerate(synsets)}
     entry_sizes = Counter((sense.lemma, sense.pos) for sense in senses)
-    spellings = {(name, *_address(synset)) for synset in synsets for name in synset.lemma_names()}
-    supersenses = sorted({synset.lexname() for synset in synsets})
+    supersenses = sorted({synset.supersense for synset in synsets})
 
     save_columns(
         folder / "entries.arrow",
@@ -59,29 +77,27 @@ def build_lexicon(folder: Path) -> None:
         {
             "key": [sense.key for sense in senses],
             "entry": np.repeat(np.arange(len(entry_sizes), dtype=np.int32), list(entry_sizes.values())),
-            "synset": np.array([rows[sense.pos, sense.offset] for sense in senses], np.int32),
+            "synset": np.array([rows[sense.synset] for sense in senses], np.int32),
             "count": np.array([sense.tag_count for sense in senses], np.int32),
-            "capitalised": np.array(
-                [(sense.lemma, sense.pos, sense.offset) not in spellings for sense in senses], np.uint8
-            ),
+            "capitalised": np.array([each.lemma not in synsets[rows[each.synset]].lemmas for each in senses], np.uint8),
         },
     )
     save_columns(folder / "supersenses.arrow", {"name": supersenses})
-    words, word_lists = _gloss_words(synsets)
+    words, word_lists = _gloss_words(synsets, stop_words)
     save_columns(folder / "words.arrow", words)
     members: list[list[int]] = [[] for _ in synsets]
     for row, sense in enumerate(senses):
-        members[rows[sense.pos, sense.offset]].append(row)
+        members[rows[sense.synset]].append(row)
     relations = {
-        name: pa.array([sorted({rows[_address(to)] for to in _targets(synset, name)}) for synset in synsets], _ID_LISTS)
+        name: pa.array([sorted({rows[to] for to in synset.related.get(name, ())}) for synset in synsets], _ID_LISTS)
         for name in RELATIONS
     }
     save_columns(
         folder / "synsets.arrow",
         {
-            "id": [f"{synset.offset():08d}-{synset.pos().replace('s', 'a')}" for synset in synsets],
-            "name": [synset.name() for synset in synsets],
-            "supersense": np.array([supersenses.index(synset.lexname()) for synset in synsets], np.int8),
+            "id": [synset.id for synset in synsets],
+            "name": [synset.name for synset in synsets],
+            "supersense": np.array([supersenses.index(synset.supersense) for synset in synsets], np.int8),
             "senses": pa.array(members, _ID_LISTS),
             **word_lists,
             **relations,
@@ -89,17 +105,24 @@ def build_lexicon(folder: Path) -> None:
     )
 
 
-def _address(synset: Any) -> tuple[int, int]:
-    return _POS_OF_LETTER[synset.pos()], synset.offset()
+def _from_nltk(synset: Any) -> Synset:
+    related = {name: list(map(_id_of, targets)) for name in RELATIONS if (targets := _targets(synset, name))}
+    glosses = [synset.definition(), *synset.examples()]
+    return Synset(_id_of(synset), synset.name(), synset.lexname(), synset.lemma_names(), glosses, related)
 
 
-def _read_sense_index() -> list[_Sense]:
+def _id_of(synset: Any) -> str:
+    return f"{synset.offset():08d}-{synset.pos().replace('s', 'a')}"
+
+
+def _read_sense_index() -> list[Sense]:
     senses = []
     for line in nltk_corpus("wordnet").raw("index.sense").splitlines():
         key, offset, number, count = line.split()
         lemma, kind = key.split("%")
-        senses.append(_Sense(lemma, _POS_OF_KEY_TYPE[kind[0]], int(number), key, int(offset), int(count)))
-    return sorted(senses)
+        letter = _LETTER_OF_KEY_TYPE[kind[0]]
+        senses.append(Sense(lemma, _POS_OF_LETTER[letter], int(number), key, f"{offset}-{letter}", int(count)))
+    return senses
 
 
 def _targets(synset: Any, relation: str) -> list[Any]:
@@ -107,16 +130,15 @@ def _targets(synset: Any, relation: str) -> list[Any]:
     return of_synset + [target.synset() for lemma in synset.lemmas() for target in getattr(lemma, relation)()]
 
 
-def _gloss_words(synsets: list[Any]) -> tuple[dict[str, Any], dict[str, pa.Array]]:
+def _gloss_words(synsets: Sequence[Synset], stop_words: Collection[str]) -> tuple[dict[str, Any], dict[str, pa.Array]]:
     """The vocabulary with its stems, and each synset's words as rows of it."""
-    stop_words = set(nltk_corpus("stopwords").words("english"))
 
-    def content_words(texts: list[str]) -> list[str]:
+    def content_words(texts: Sequence[str]) -> list[str]:
         return [word for word in re.findall("[a-z]+", " ".join(texts).lower()) if word not in stop_words]
 
     texts = {
-        "lemma_words": [content_words(synset.lemma_names()) for synset in synsets],
-        "gloss_words": [content_words([synset.definition(), *synset.examples()]) for synset in synsets],
+        "lemma_words": [content_words(synset.lemmas) for synset in synsets],
+        "gloss_words": [content_words(synset.glosses) for synset in synsets],
     }
     vocabulary = sorted({word for column in texts.values() for words in column for word in words})
     rows = {word: row for row, word in enumerate(vocabulary)}

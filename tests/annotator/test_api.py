@@ -46,6 +46,7 @@ def test_a_document_ignores_its_neighbours(method):
     texts = [*TEXTS[:3], "", "Banks.", "Banks lend.", "Rivers flood.", TEXTS[0]]
     annotator = Annotator(method)
     together = annotator.annotate(texts).drop_columns("doc_id")
+    assert len(together) > 50
     assert together.equals(pa.concat_tables(map(annotator.annotate, texts)).drop_columns("doc_id"))
 
 
@@ -70,6 +71,7 @@ def test_offsets_hold_in_random_text():
         assert texts[int(row["doc_id"])][row["start_char"] : row["end_char"]] == row["text"]
         assert row["sense_key"].startswith(row["lemma"] + "%")
         assert 0 <= row["confidence"] <= 1
+        assert row["sentence_start"] <= row["start_char"] < row["end_char"] <= row["sentence_end"]
 
 
 @pytest.mark.parametrize("method", ENCODERS)
@@ -80,15 +82,16 @@ def test_nothing_is_cut_off_without_full_stops(method):
     assert table["lemma"][-1].as_py() == "river"
 
 
-def test_top_k_ranks_alternatives_and_changes_nothing_else():
-    table = Annotator(top_k=3).annotate(TEXTS)
+@pytest.mark.parametrize("top_k", [1, 3])
+def test_top_k_ranks_alternatives_and_changes_nothing_else(top_k):
+    table = Annotator(top_k=top_k).annotate(TEXTS)
     assert table.drop_columns("alternatives").equals(Annotator().annotate(TEXTS))
     for row in table.to_pylist():
         chances = {other["sense_key"]: other["probability"] for other in row["alternatives"]}
         assert list(chances.values()) == sorted(chances.values(), reverse=True)
         assert sum(chances.values()) <= 1.0001
         assert chances[row["sense_key"]] == row["confidence"]
-        assert len(chances) == 3 or row["lemma"] != "bank"
+    assert {len(row["alternatives"]) for row in table.to_pylist() if row["lemma"] == "bank"} == {top_k}
 
 
 def test_methods_that_cannot_tell_give_no_confidence():
@@ -113,6 +116,12 @@ def test_it_pickles_without_its_arrays():
 def test_many_texts_in_any_container(wrap):
     table = Annotator("first-sense").annotate(wrap(["dog", None, "", "cat"]))
     assert table.select(["doc_id", "lemma"]).to_pydict() == {"doc_id": ["0", "3"], "lemma": ["dog", "cat"]}
+
+
+@pytest.mark.parametrize("texts", ["Dogs bark.", ["Dogs bark."], pa.array(["Dogs bark."])])
+def test_documents_are_given_as_texts_are(texts):
+    result = Annotator("first-sense").annotate_documents(texts)
+    assert result.documents.to_pylist() == [{"words": 2, "annotations": 2, "status": "annotated"}]
 
 
 def test_no_texts_still_give_the_schema():
@@ -149,6 +158,18 @@ def test_tagged_words_keep_their_lemmas_and_places():
         (lambda: Annotator("first-sense", top_k=2), "^top_k does not apply to first-sense"),
         (lambda: Annotator(window=50), "from 2 to 10"),
         (lambda: Annotator(top_k=1.5), "whole number"),
+        (lambda: Annotator(topk=2), "no option topk. Did you mean top_k"),
+        (lambda: Annotator("fast", 2), "by name"),
+        (lambda: Annotator(model=5), "^model is 5"),
+        (lambda: Annotator(size="fast").warm_up(), "^size applies only to model"),
+        (lambda: Annotator().annotate(5), "of type int"),
+        (lambda: Annotator().annotate(None), "of type NoneType"),
+        (lambda: Annotator().annotate(b"dog"), "of type bytes"),
+        (lambda: Annotator().annotate_documents([5]), "text 0 is of type int"),
+        (lambda: Annotator().annotate_tagged(5), "of type int"),
+        (lambda: Annotator().annotate_tagged(["Dogs bark."]), "of type str"),
+        (lambda: Annotator().annotate_tagged([[[5]]]), "not a tagged word"),
+        (lambda: Annotator().annotate_tagged([[[(5, "dog", "NOUN")]]]), "not a tagged word"),
         (lambda: Annotator().annotate(["dog", 5]), "text 1 is of type int"),
         (lambda: Annotator().annotate([b"dog"]), "text 0 is of type bytes"),
         (lambda: Annotator().annotate({"text": "dog"}), "column of texts"),

@@ -28,11 +28,19 @@ def test_json_from_standard_input(monkeypatch, capsys):
 
 
 def test_without_wordnet_one_line_says_how_to_get_it(monkeypatch, capsys):
-    monkeypatch.setattr("shotgun_dist.lexicon.definitions.find_wordnet", lambda: None)
+    monkeypatch.setattr("shotgun_dist.lexicon.meanings.find_wordnet", lambda: None)
     assert main(["explain", TEXT, "--method", "first-sense"]) == 0
     out, err = capsys.readouterr()
-    assert "bank%1:17:01::" in out
+    assert "bank%1:17:01:: a kind of slope" in " ".join(out.split())
     assert "For definitions, run: python -m nltk.downloader wordnet" in err.splitlines()
+
+
+def test_control_characters_reach_the_terminal_as_text(capsys):
+    assert main(["explain", "The interest\x1brates rose.", "--method", "first-sense"]) == 0
+    shown = capsys.readouterr().out
+    assert r"interest\x1brates" in shown and "\x1b" not in shown
+    assert main(["explain", TEXT, "--model", "\x1b[2J"]) == 1
+    assert r"\x1b[2J holds no" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
-from shotgun_dist.lexicon import ADJ, ADV, NOUN, VERB, load_lexicon
+from shotgun_dist.lexicon import Lexicon, load_lexicon
 from shotgun_dist.lexicon.definitions import find_wordnet, read_definitions
 from shotgun_dist.lexicon.nltk_data import nltk_corpus
 from shotgun_dist.stored import PACKAGED, load_columns
@@ -46,22 +46,11 @@ def test_senses_are_in_wordnets_order(nltk_data):
 
 def test_the_packaged_lexicon_is_what_the_command_builds(nltk_data, tmp_path):
     build_lexicon(tmp_path)
+    assert Lexicon(tmp_path).digest == lexicon.digest
     for packaged in (PACKAGED / "lexicon").iterdir():
         built = load_columns(tmp_path / packaged.name)
         for name, column in load_columns(packaged).items():
             assert np.array_equal(column, built[name]) if isinstance(column, np.ndarray) else column.equals(built[name])
-
-
-@pytest.mark.parametrize(("lemma", "pos"), [("bank", NOUN), ("bank", VERB), ("Interest Rate", NOUN), ("'tween", ADV)])
-def test_find_entry(lemma, pos):
-    entry = lexicon.find_entry(lemma, pos)
-    assert lexicon.lemmas[entry].as_py() == lemma.lower().replace(" ", "_")
-    assert lexicon.entry_pos[entry] == pos
-
-
-def test_what_wordnet_lacks_is_not_found():
-    assert [lexicon.find_entry("bank", ADJ), lexicon.find_entry("zzzz", NOUN), lexicon.find_entry("", NOUN)] == [-1] * 3
-    assert lexicon.find_senses(["bank%1:99:00::"]).tolist() == [-1]
 
 
 @pytest.mark.parametrize("zipped", [False, True])

@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from miniature import MONEY_BANK
 from scipy.optimize import minimize
 from sklearn.cluster import KMeans
 
@@ -16,33 +17,23 @@ from shotgun_dist.scoring.pruning import Pruner, k_means
 from shotgun_dist.scoring.relatedness import QuantizedRelatedness, VectorRelatedness
 from shotgun_dist.scoring.word_vectors import GlossVectors, unit
 
-LEXICON = load_lexicon()
-BAGS = SenseBags(LEXICON)
+
+def sources(lexicon, sense):
+    pos, synset = lexicon.entry_pos[lexicon.sense_entry[sense]], lexicon.sense_synset[sense]
+    return pos, {"gloss": [synset]} | {name: lexicon.related[name].row(synset) for name in BAG_RELATIONS[pos]}
 
 
-def common_senses(seed, count):
-    return np.random.default_rng(seed).choice(np.flatnonzero(LEXICON.sense_count > 20), count)
+def test_bags_hold_the_words_of_a_synset_and_its_relatives_once(mini):
+    bags = SenseBags(mini).take(mini.sense_synset)
+    for sense in range(len(mini.sense_keys)):
+        synsets = [synset for targets in sources(mini, sense)[1].values() for synset in targets]
+        columns = mini.synset_lemma_words, mini.synset_gloss_words
+        assert bags.row(sense).tolist() == sorted({word for s in synsets for words in columns for word in words.row(s)})
 
 
-def sources(sense):
-    pos, synset = LEXICON.entry_pos[LEXICON.sense_entry[sense]], LEXICON.sense_synset[sense]
-    return pos, {"gloss": [synset]} | {name: LEXICON.related[name].row(synset) for name in BAG_RELATIONS[pos]}
-
-
-def test_bags_hold_the_words_of_a_synset_and_its_relatives_once():
-    senses = common_senses(0, 200)
-    bags = BAGS.take(LEXICON.sense_synset[senses])
-    for row, sense in enumerate(senses):
-        synsets = [synset for targets in sources(sense)[1].values() for synset in targets]
-        columns = LEXICON.synset_lemma_words, LEXICON.synset_gloss_words
-        assert bags.row(row).tolist() == sorted({word for s in synsets for words in columns for word in words.row(s)})
-
-
-def test_the_bag_of_a_financial_bank():
-    bag = BAGS.take(LEXICON.sense_synset[LEXICON.find_senses(["bank%1:14:00::"])]).values
-    words = set(LEXICON.gloss_words.take(bag).tolist())
-    assert {"depository", "deposits", "mortgage", "thrift"} <= words
-    assert not {"the", "river"} & words
+def test_a_nouns_bag_has_its_hyponyms_words_and_not_its_hypernyms(mini):
+    bag = SenseBags(mini).take(mini.sense_synset[mini.find_senses([MONEY_BANK])]).values
+    assert mini.gloss_words.take(bag).tolist() == "bank cash firm keeps lender lends money owned savers thrift".split()
 
 
 @pytest.mark.parametrize("size", [1, 2, 5, 60])
@@ -68,16 +59,16 @@ def test_clusters_are_as_tight_as_scikit_learns():
     assert spread < 1.04 * KMeans(50, n_init=1, random_state=0).fit(points).inertia_
 
 
-def test_pruning_drops_the_smallest_clusters(tmp_path):
+def test_pruning_drops_the_smallest_clusters(mini, tmp_path):
     groups = [["money", "cash", "coin", "loan"], ["river", "lake", "sea"], ["dog", "cat", "cow"], ["violin"]]
     lines = (f"{word} {' '.join(map(str, np.eye(4)[at]))}\n" for at, group in enumerate(groups) for word in group)
     (tmp_path / "vectors.txt").write_text("".join(lines))
-    vectors = GlossVectors(LEXICON, str(tmp_path / "vectors.txt"))
+    vectors = GlossVectors(mini, str(tmp_path / "vectors.txt"))
 
     def dropped(clusters, share):
         survivors = Pruner(vectors, clusters, share).survivors(np.arange(len(vectors.known)))
         assert not (survivors & ~vectors.known).any()
-        return set(LEXICON.gloss_words.filter(vectors.known & ~survivors).tolist())
+        return set(mini.gloss_words.filter(vectors.known & ~survivors).tolist())
 
     assert dropped(4, 0.25) == {"violin"}
     assert dropped(4, 0.75) == {"violin", *groups[1], *groups[2]}
@@ -109,11 +100,11 @@ def plain_overlap(one, other):
         total += length**2
 
 
-def plain_lesk(left, right):
+def plain_lesk(lexicon, left, right):
     def text(synsets):
-        return [LEXICON.gloss_word_stem[word] for synset in synsets for word in LEXICON.synset_gloss_words.row(synset)]
+        return [lexicon.gloss_word_stem[word] for synset in synsets for word in lexicon.synset_gloss_words.row(synset)]
 
-    (pos, ours), (other_pos, theirs) = sources(left), sources(right)
+    (pos, ours), (other_pos, theirs) = sources(lexicon, left), sources(lexicon, right)
     return sum(
         plain_overlap(text(ours[a]), text(theirs[b]))
         for a, b in product(ours, theirs)
@@ -122,10 +113,21 @@ def plain_lesk(left, right):
     )
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_extended_lesk_agrees_with_the_plain_version(seed):
-    senses = [sense for sense in common_senses(seed, 60) if sum(map(len, sources(sense)[1].values())) < 12][:20]
+def assert_lesk_agrees_with_the_plain_version(lexicon, senses):
     count = len(senses)
-    scores = LeskRelatedness(BAGS, np.array(senses)).score_pairs(0, np.zeros(count, np.int64), np.full(count, count))
+    relatedness = LeskRelatedness(SenseBags(lexicon), np.array(senses))
+    scores = relatedness.score_pairs(0, np.zeros(count, np.int64), np.full(count, count))
     assert np.count_nonzero(scores) > 2 * count
-    assert scores == pytest.approx([plain_lesk(*pair) for pair in product(senses, senses)], rel=1e-5)
+    assert scores == pytest.approx([plain_lesk(lexicon, *pair) for pair in product(senses, senses)], rel=1e-5)
+
+
+def test_extended_lesk_on_every_pair_of_the_miniature(mini):
+    assert_lesk_agrees_with_the_plain_version(mini, range(len(mini.sense_keys)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_extended_lesk_on_wordnets_long_glosses(seed):
+    lexicon = load_lexicon()
+    common = np.random.default_rng(seed).choice(np.flatnonzero(lexicon.sense_count > 20), 60)
+    senses = [sense for sense in common if sum(map(len, sources(lexicon, sense)[1].values())) < 12]
+    assert_lesk_agrees_with_the_plain_version(lexicon, senses[:20])
