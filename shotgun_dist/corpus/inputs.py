@@ -1,25 +1,20 @@
 """From the paths, folders and globs that a user names to the list of input files."""
 
 import posixpath
-from collections.abc import Sequence
+import socket
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from shotgun_dist.corpus.kinds import UNKNOWN, Kind, Rank, best_rank, kind_of, reason_to_pass_over
+from shotgun_dist.corpus.lakes import refuse_lake_tables
 from shotgun_dist.corpus.listing import expand
-from shotgun_dist.corpus.options import FORMATS, InputOptions
+from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.output import PART_NAME, STATE_FOLDER, SUMMARY
 from shotgun_dist.corpus.storage import Info, Location
 from shotgun_dist.errors import ShotgunError, UsageError
 
-_FORMATS = {name: name for name in FORMATS if name != "lines"} | {
-    "ndjson": "jsonl",
-    "jsonlines": "jsonl",
-    "pq": "parquet",
-    "tab": "tsv",
-    "txt": "text",
-}
-_COMPRESSIONS = {"gz": "gzip", "gzip": "gzip", "zst": "zstd", "zstd": "zstd", "bz2": "bz2", "xz": "xz"}
 _STAMPS = ("ETag", "etag", "mtime", "LastModified", "last_modified", "updated")
-_UNKNOWN = "its extension names no format (--format gives one)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,12 +22,26 @@ class InputFile:
     location: Location
     size: int
     stamp: str  # Changes when the content does.
-    format: str
-    compression: str | None
+    kind: Kind
+    # A copy can keep a file's stamp, but not its time of creation. That holds only on the machine that saw it.
+    created: tuple[str, float] | None = None
 
     @property
     def source(self) -> str:
         return self.location.name
+
+    @property
+    def format(self) -> str:
+        return self.kind.format
+
+    def require_unchanged(self) -> None:
+        """Called after reading, so that no shard is published with rows from another file of the same name."""
+        info = self.location.info()
+        same = info and info["size"] == self.size and (_stamp(info) == self.stamp or not (_stamp(info) and self.stamp))
+        if same and info and self.created and self.created[0] == socket.gethostname():
+            same = info.get("created") == self.created[1]
+        if not same:
+            raise ShotgunError(f"{self.source} changed while the job ran. Start afresh with --overwrite.")
 
 
 @dataclass(frozen=True)
@@ -45,22 +54,21 @@ def find_inputs(places: Sequence[Location], output: Location, options: InputOpti
     """The files in the order named, each once, and each folder's in order of name."""
     if not places:
         raise UsageError("no input was given. Name a file, a folder or a glob.")
+    listings = [dict(sorted(dict(expand(place)).items())) for place in places]
+    named = [place for place, listing in zip(places, listings, strict=True) if place.path in listing]
+    asides = _asides(named, options)
     files: dict[str, InputFile] = {}
     passed_over: dict[str, str] = {}
     own = output.identity.rstrip("/") + "/"
-    for place in places:
-        for path, info in sorted(dict(expand(place)).items()):
-            location = place.at(path)
-            if (identity := location.identity).startswith(own):
-                continue
-            if _is_output(path):
-                passed_over[location.name] = "it is the output of another job"
-            elif info["type"] != "file" or info["size"] is None:
-                passed_over[location.name] = "it is not a regular file"
-            elif file := describe_file(location, info, options):
-                files.setdefault(identity, file)
+    for place, listing in zip(places, listings, strict=True):
+        listing = {path: info for path, info in listing.items() if not place.at(path).identity.startswith(own)}
+        for location, info, reason in _judge(place, listing, options):
+            if not (reason := reason or asides.get(place.path)) and (file := describe_file(location, info, options)):
+                files.setdefault(location.identity, file)
             else:
-                passed_over[location.name] = _UNKNOWN
+                passed_over[location.name] = reason or UNKNOWN
+    for file in files.values():
+        passed_over.pop(file.source, None)
     if not files:
         raise _nothing_in(places[0], passed_over)
     return Inputs(list(files.values()), passed_over)
@@ -68,17 +76,57 @@ def find_inputs(places: Sequence[Location], output: Location, options: InputOpti
 
 def describe_file(location: Location, info: Info, options: InputOptions) -> InputFile | None:
     """None if nothing tells the file's format."""
-    extensions = ["", "", *posixpath.basename(location.name).lower().split(".")[1:]]
-    compression = _COMPRESSIONS.get(extensions[-1])
-    form = options.format or _FORMATS.get(extensions[-2 if compression else -1])
-    stamp = next((str(info[name]).strip('"') for name in _STAMPS if info.get(name)), "")
-    return InputFile(location, info["size"], stamp, form, compression) if form else None
+    if (kind := kind_of(location.name, options)) is None:
+        return None
+    created = (socket.gethostname(), info["created"]) if location.is_local and "created" in info else None
+    return InputFile(location, info["size"], _stamp(info), kind, created)
 
 
-def _is_output(path: str) -> bool:
-    """A job's parts have a `text` column, and would pass for documents."""
+def _stamp(info: Info) -> str:
+    return next((str(info[name]).strip('"') for name in _STAMPS if info.get(name)), "")
+
+
+def _judge(
+    place: Location, listing: dict[str, Info], options: InputOptions
+) -> Iterator[tuple[Location, Info, str | None]]:
+    """Each file of one place, with any reason to pass it over."""
+    reasons = {path: _fault(path, info) for path, info in listing.items()}
+    if place.path not in listing:
+        root = _named_part(place.path, listing)
+        sound = {path: path.removeprefix(root) for path, reason in reasons.items() if not reason}
+        parquet = (path for path in sound if (kind := kind_of(path, options)) and kind.format == "parquet")
+        refuse_lake_tables(place, listing, parquet)
+        best = best_rank(sound.values(), options)
+        reasons |= {path: reason_to_pass_over(relative, best, options) for path, relative in sound.items()}
+    return ((place.at(path), info, reasons[path]) for path, info in listing.items())
+
+
+def _named_part(pattern: str, listing: dict[str, Info]) -> str:
+    """The folder that the user spelled out. What its own name is like does not count against its files."""
+    root, found = pattern.rstrip("/"), next(iter(listing), "")
+    while root and not found.startswith(root + "/"):
+        root = root.rpartition("/")[0]
+    return root + "/"
+
+
+def _asides(named: Sequence[Location], options: InputOptions) -> dict[str, str]:
+    """A file that is named is read, but for a README or a backup that a shell's `*` named with the rest."""
+    folders: defaultdict[str, list[str]] = defaultdict(list)
+    for place in named:
+        folders[posixpath.dirname(place.path)].append(place.path)
+    reasons: dict[str, str | None] = {}
+    for paths in folders.values():
+        if best_rank(map(posixpath.basename, paths), options) < Rank.ASIDE:
+            reasons |= {path: reason_to_pass_over(posixpath.basename(path), Rank.OTHER, options) for path in paths}
+    return {path: reason for path, reason in reasons.items() if reason and reason != UNKNOWN}
+
+
+def _fault(path: str, info: Info) -> str | None:
     name = posixpath.basename(path)
-    return bool(PART_NAME.fullmatch(name)) or name == SUMMARY or f"/{STATE_FOLDER}/" in path
+    # A job's parts have a `text` column, and would pass for documents.
+    if PART_NAME.fullmatch(name) or name == SUMMARY or f"/{STATE_FOLDER}/" in path:
+        return "it is the output of another job"
+    return "it is not a regular file" if info["type"] != "file" or info["size"] is None else None
 
 
 def _nothing_in(place: Location, passed_over: dict[str, str]) -> ShotgunError:

@@ -1,27 +1,104 @@
-"""Finding a document of the output again in the input, since the output holds no running text."""
+"""Finding documents of the output again in the input, since the output holds no running text."""
 
-from collections.abc import Mapping
-from contextlib import suppress
-from itertools import islice
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, suppress
+from typing import Any, Self
 
-from shotgun_dist.corpus.inputs import describe_file
+from shotgun_dist.corpus.archives import Member
+from shotgun_dist.corpus.formats.base import Span
+from shotgun_dist.corpus.kinds import ARCHIVES, MEMBER_MARK, kind_of
 from shotgun_dist.corpus.options import InputOptions
-from shotgun_dist.corpus.readers import Piece, is_splittable, read_piece
+from shotgun_dist.corpus.readers import find_file, may_be_split, members_of, read_member
 from shotgun_dist.corpus.records import Document
-from shotgun_dist.corpus.storage import Location
 from shotgun_dist.errors import ShotgunError
 
-_RECORDS_SEARCHED = 1000
+_NEAR_RECORDS = 1000
+_NEAR_BYTES = 2**24
+
+
+class Finder:
+    """Keeps its place in the last file, so that requests in the job's own order cost one pass in all.
+
+    Plain lines are reached by seeking, and Parquet's row groups and a zip archive's files by skipping the others.
+    """
+
+    def __init__(self, options: InputOptions, storage: Mapping[str, Any] | None = None) -> None:
+        self._options, self._storage = options, storage
+        self._open = ExitStack()
+        self.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._stored = self._source = ""
+        self._members: Iterator[Member] = iter(())
+        self._documents: Iterator[Document] = iter(())
+        self._span = Span()
+        self._ahead: Document | None = None  # Read in search of a position that has no document.
+        self._open.close()
+
+    def documents(self, source: str, positions: Iterable[int] | None = None) -> Iterator[Document]:
+        """The documents at those positions of a source, in order; by default, all. Raises if the file is gone."""
+        wanted = None if positions is None else sorted(set(positions))
+        if wanted == []:
+            return
+        if wanted is None or source != self._source or wanted[0] < self._span.start:
+            self._go_to(source)
+        if wanted is None:
+            self._source = ""
+            yield from self._documents
+            return
+        for position in wanted:
+            self._span.start = position
+            if self._ahead is None or self._ahead.position < position:
+                self._ahead = next(self._documents, None)
+            if self._ahead and self._ahead.position == position:
+                yield self._ahead
+
+    def _go_to(self, source: str) -> None:
+        stored = stored_file(source, self._options)
+        member = self._next_member(source) if stored == self._stored else None
+        if member is None:
+            self.close()
+            file = find_file(stored, self._options, self._storage)
+            found = members_of(self._open.enter_context(file.location.open()), file, self._options)
+            self._members = (member for member in found if isinstance(member, Member))
+            member = self._next_member(file.source + source.removeprefix(stored))
+        self._stored, self._source, self._span, self._ahead = stored, source, Span(), None
+        records = read_member(member, self._options, self._span) if member else ()
+        self._documents = (record for record in records if isinstance(record, Document))
+
+    def _next_member(self, source: str) -> Member | None:
+        return next((member for member in self._members if member.source == source), None)
+
+
+def stored_file(source: str, options: InputOptions) -> str:
+    """The file on the disk or in the bucket: the source itself, or the archive that holds it."""
+    parts = source.split(MEMBER_MARK)
+    for count in range(1, len(parts)):
+        path = MEMBER_MARK.join(parts[:count])
+        if (kind := kind_of(path, options)) and kind.format in ARCHIVES:
+            return path
+    return source
+
+
+def find_documents(
+    source: str, positions: Iterable[int] | None, options: InputOptions, storage: Mapping[str, Any] | None = None
+) -> Iterator[Document]:
+    with Finder(options, storage) as finder:
+        yield from finder.documents(source, positions)
 
 
 def find_text(source: str, position: int, options: InputOptions, storage: Mapping[str, Any] | None) -> str | None:
     """None if the file is gone, or if the record lies deep in a file that must be read from its start."""
     with suppress(ShotgunError):
-        location = Location.parse(source, storage)
-        if (info := location.info()) and (file := describe_file(location, info, options)):
-            piece = Piece(file, (position, position + 1)) if is_splittable(file, options) else Piece(file)
-            for record in islice(read_piece(piece, options), _RECORDS_SEARCHED):
-                if isinstance(record, Document) and record.position == position:
-                    return record.text
+        file = find_file(stored_file(source, options), options, storage)
+        near = position < _NEAR_RECORDS and file.format != "tar"
+        if near or may_be_split(file, options) or file.format == "parquet" or file.size < _NEAR_BYTES:
+            for document in find_documents(source, [position], options, storage):
+                return document.text
     return None

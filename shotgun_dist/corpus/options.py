@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from shotgun_dist.errors import UsageError
 from shotgun_dist.options import check_values, option
 
-FORMATS = ("jsonl", "json", "parquet", "csv", "tsv", "text", "lines")
+FORMATS = ("jsonl", "json", "parquet", "csv", "tsv", "text", "lines", "html", "wet", "conllu")
 QUOTINGS = ("standard", "backslash", "none")
 
 
@@ -22,7 +22,9 @@ class InputOptions:
     format: str | None = option(
         "text", "ignore extensions; `text` is a document per file, `lines` one per line", choices=FORMATS
     )
-    encoding: str = option("text", "such as cp1252 or utf-16 (default: utf-8)", default="utf-8", metavar="E")
+    encoding: str = option(
+        "text", "such as cp1252 (default: utf-8, or UTF-16 with its mark)", default="utf-8", metavar="E"
+    )
     no_header: bool = option("switch", "the table has no header; columns are named 1, 2, ...", default=False)
     quoting: str | None = option(
         "text", "how a table's cells are quoted; needed only where a file can be read in two ways", choices=QUOTINGS

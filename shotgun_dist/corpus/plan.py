@@ -4,18 +4,20 @@ Changing how shards are cut changes what a stored plan means, and needs a new ma
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain, compress, count
 from typing import TypeVar
 
 from shotgun_dist.corpus.inputs import InputFile
 from shotgun_dist.corpus.options import InputOptions
-from shotgun_dist.corpus.readers import Piece, is_plain, is_splittable, read_piece
+from shotgun_dist.corpus.readers import Piece, is_plain, may_be_split, read_piece
 from shotgun_dist.corpus.records import Document, Record
 
 _OVERHEAD_BYTES = 64  # What an empty file or record counts as, so that no shard has endlessly many.
 _STREAM_BYTES = 2**26
 _STREAM_FILES = 2000
+_THREADS = 16
 
 Item = TypeVar("Item")
 
@@ -44,12 +46,21 @@ class Stream:
     shard_bytes: int
 
     def shards(self, options: InputOptions, done: Collection[str]) -> Iterator[Shard]:
-        records = chain.from_iterable(read_piece(Piece(file), options) for file in self.files)
-        groups = batches(_first_documents(records, options.limit), self.shard_bytes)
+        current = None
+
+        def read() -> Iterator[Record]:
+            nonlocal current
+            for current in self.files:
+                for record in read_piece(Piece(current), options):
+                    yield record._replace(original=None) if isinstance(record, Document) and record.original else record
+
+        groups = batches(_first_documents(read(), options.limit), self.shard_bytes)
         group: list[Record] = next(groups, [])
         for number in count():
             following = next(groups, None)
             if (name := self._shard_name(number, last=following is None)) not in done:
+                if current:  # The files before it were checked at their ends.
+                    current.require_unchanged()
                 yield Shard(name, records=group)
             if following is None:
                 return
@@ -73,17 +84,32 @@ def plan_work(files: Sequence[InputFile], options: InputOptions, shard_bytes: in
     if options.limit is not None:
         return [Stream(next(names), files, shard_bytes)]
     pieces, streamed = [], []
+    split = _files_to_split(files, options, shard_bytes)
     for file in files:
-        if is_splittable(file, options):
-            for start in range(0, file.size or 1, shard_bytes):
+        if file.source in split:
+            for start in range(0, file.size, shard_bytes):
                 stop = min(start + shard_bytes, file.size)
                 pieces.append((Piece(file, (start, stop)), stop - start + _OVERHEAD_BYTES))
-        elif file.format == "text" and is_plain(file, options):
+        elif _is_one_piece(file, options, shard_bytes):
             pieces.append((Piece(file), file.size + _OVERHEAD_BYTES))
         else:
             streamed.append((file, max(file.size, _STREAM_BYTES // _STREAM_FILES)))
     streams = [Stream(next(names), group, shard_bytes) for group in _pack(streamed, _STREAM_BYTES)]
     return [*streams, *(Shard(next(names), group) for group in _pack(pieces, shard_bytes))]
+
+
+def _files_to_split(files: Sequence[InputFile], options: InputOptions, shard_bytes: int) -> set[str]:
+    large = [file for file in files if file.size > shard_bytes and may_be_split(file, options)]
+    with ThreadPoolExecutor(_THREADS) as pool:
+        plain = pool.map(lambda file: is_plain(file, options), large)
+        return {file.source for file in compress(large, plain)}
+
+
+def _is_one_piece(file: InputFile, options: InputOptions, shard_bytes: int) -> bool:
+    """Whether the file is one document, or few enough for one shard."""
+    if file.format in ("text", "html"):
+        return not file.kind.compression
+    return file.size <= shard_bytes and may_be_split(file, options)
 
 
 def batches(records: Iterable[Record], size: int) -> Iterator[list[Record]]:

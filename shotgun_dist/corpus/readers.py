@@ -1,30 +1,21 @@
-"""From a file, or a byte range of one, to records."""
+"""From a file, a byte range of one, or a pipe to records."""
 
-import codecs
-import io
 import os
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any, NamedTuple
 
-import pyarrow as pa
-
-from shotgun_dist.corpus.inputs import InputFile
+from shotgun_dist.corpus.archives import Found, Member, Overgrown, damage, members
+from shotgun_dist.corpus.fields import Selector
+from shotgun_dist.corpus.formats import BINARY_FORMATS, LINE_FORMATS, parser_of
+from shotgun_dist.corpus.formats.base import Span, Tokenized
+from shotgun_dist.corpus.inputs import InputFile, describe_file
+from shotgun_dist.corpus.kinds import UNKNOWN, partitions
 from shotgun_dist.corpus.options import InputOptions
-from shotgun_dist.corpus.records import BadRecord, Record, Unclear, reject, to_record
-from shotgun_dist.corpus.streams import decompressed
-from shotgun_dist.corpus.table_formats import parse_delimited, parse_parquet
-from shotgun_dist.corpus.text_formats import Rows, parse_json, parse_json_lines, parse_lines, parse_text
+from shotgun_dist.corpus.records import BadRecord, Document, Record, Rejection, Unclear, reject
+from shotgun_dist.corpus.storage import Location
+from shotgun_dist.corpus.streams import Stream, as_utf8, decompressed, is_utf8_name
 from shotgun_dist.errors import ShotgunError
-
-_PARSERS: dict[str, Callable[..., Rows]] = {
-    "jsonl": parse_json_lines,
-    "json": parse_json,
-    "parquet": parse_parquet,
-    "csv": parse_delimited,
-    "tsv": parse_delimited,
-    "text": parse_text,
-    "lines": parse_lines,
-}
 
 
 class Piece(NamedTuple):
@@ -34,45 +25,91 @@ class Piece(NamedTuple):
     span: tuple[int, int] | tuple[()] = ()
 
 
-def is_splittable(file: InputFile, options: InputOptions) -> bool:
-    return file.format in ("jsonl", "lines") and is_plain(file, options)
+def read_file(
+    path: str | os.PathLike[str], options: InputOptions, storage: Mapping[str, Any] | None = None
+) -> Iterator[Record]:
+    """The records of one file, in any format."""
+    return read_piece(Piece(find_file(path, options, storage)), options)
 
 
-def is_plain(file: InputFile, options: InputOptions) -> bool:
-    """Whether the parser sees the file's own bytes."""
-    return not file.compression and not _needs_transcoding(file, options)
+def find_file(path: str | os.PathLike[str], options: InputOptions, storage: Mapping[str, Any] | None) -> InputFile:
+    location = Location.parse(path, storage)
+    if not (info := location.info()) or info["type"] != "file":
+        raise ShotgunError(f"found no file at {location.name}. Check the path.")
+    if (file := describe_file(location, info, options)) is None:
+        raise ShotgunError(f"cannot read {location.name}, as {UNKNOWN}.")
+    return file
+
+
+def read_pipe(stream: Stream, source: str, options: InputOptions) -> Iterator[Document | Rejection]:
+    """The records of a stream such as `sys.stdin.buffer`. Lines and JSON Lines come out as soon as each has arrived."""
+    return read_member(Member(source, options.format or "lines", partial(decompressed, stream, None)), options, Span())
 
 
 def read_piece(piece: Piece, options: InputOptions) -> Iterator[Record]:
     with piece.file.location.open() as raw:
-        if raw.seek(0, os.SEEK_END) != piece.file.size:
-            raise ShotgunError(f"{piece.file.source} changed while the job ran. Start afresh with --overwrite.")
-        raw.seek(0)
         yield from read_records(raw, piece, options)
+    piece.file.require_unchanged()
 
 
-def read_records(raw: io.BufferedReader, piece: Piece, options: InputOptions) -> Iterator[Record]:
-    """Damage ends the file with a rejection, and keeps the records before it. A fault of the storage is raised."""
-    file, source, position = piece.file, piece.file.source, None
-    try:
-        stream = decompressed(raw, file.compression)
-        if _needs_transcoding(file, options):
-            recoded = pa.transcoding_input_stream(pa.PythonFile(stream, "r"), options.encoding, "utf-8")
-            stream = io.BufferedReader(recoded)
-        for position, fields in _PARSERS[file.format](stream, options, *piece.span):
-            yield to_record(source, position, fields, options)
+def read_records(raw: Stream, piece: Piece, options: InputOptions) -> Iterator[Record]:
+    if piece.span:  # The plan has seen that the file is plain, which saves a look at its start.
+        yield from _read_rows(
+            Member(piece.file.source, piece.file.format, lambda: raw), options, Span(*piece.span), False
+        )
         return
-    except (ShotgunError, MemoryError):
-        raise
-    except BadRecord as error:
-        problem = error
+    for found in members_of(raw, piece.file, options):
+        yield from read_member(found, options, Span()) if isinstance(found, Member) else [found]
+
+
+def members_of(raw: Stream, file: InputFile, options: InputOptions) -> Iterator[Found]:
+    return members(raw, file.source, file.kind, file.size, options)
+
+
+def read_member(member: Member, options: InputOptions, span: Span) -> Iterator[Document | Rejection]:
+    """Damage ends the file with a rejection, and keeps the records before it. A fault of the storage is raised."""
+    return _read_rows(member, options, span, decode=member.format not in BINARY_FORMATS)
+
+
+def _read_rows(member: Member, options: InputOptions, span: Span, decode: bool) -> Iterator[Document | Rejection]:
+    source, position = member.source, None
+    parse = parser_of(member.format)
+    try:
+        selector = Selector(source, member.format, options, partitions(source) if "=" in source else {})
+        stream = as_utf8(member.open(), options.encoding) if decode else member.open()
+        for position, fields in parse(stream, options, span):
+            if position >= span.start:
+                yield _record(selector, source, position, fields)
+        return
+    except Overgrown:  # The archive around the file reports it.
+        return
     except UnicodeError as error:
-        problem = Unclear(f"the text is not {options.encoding} ({error}). Give another --encoding")
+        problem: BadRecord = Unclear(f"the text is not {options.encoding} ({error}). Give another --encoding")
     except Exception as error:  # Each decompressor and parser has exceptions of its own.
-        lost = "the file" if position is None else f"the file after the record at position {position}"
-        problem = BadRecord(f"{lost} is cut short or damaged ({' '.join(str(error).split())})")
-    yield reject(source, 0 if position is None else position + 1, problem)._replace(rest_lost=True)
+        problem = damage(error, "the file" if position is None else f"the file after the record at position {position}")
+    yield reject(source, 0 if position is None else position + 1, problem, rest_lost=True)
 
 
-def _needs_transcoding(file: InputFile, options: InputOptions) -> bool:
-    return file.format != "parquet" and codecs.lookup(options.encoding).name not in ("utf-8", "utf-8-sig")
+def _record(selector: Selector, source: str, position: int, fields: dict[str, Any] | BadRecord) -> Document | Rejection:
+    if isinstance(fields, BadRecord):
+        return reject(source, position, fields)
+    try:
+        document = selector.document(position, fields)
+    except BadRecord as error:
+        return reject(source, position, error)
+    except RecursionError:
+        return reject(source, position, BadRecord("the record is nested too deeply"))
+    if isinstance(fields, Tokenized):
+        return document._replace(segmentation=fields.segmentation, original=fields.original)
+    return document
+
+
+def may_be_split(file: InputFile, options: InputOptions) -> bool:
+    """Whether the file's name allows it to be read in ranges of bytes. `is_plain` has the last word."""
+    return file.format in LINE_FORMATS and not file.kind.compression and is_utf8_name(options.encoding)
+
+
+def is_plain(file: InputFile, options: InputOptions) -> bool:
+    """Whether the parser would see the file's own bytes, which its first few tell."""
+    with file.location.open() as raw:
+        return decompressed(raw, None) is raw and as_utf8(raw, options.encoding) is raw

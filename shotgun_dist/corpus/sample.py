@@ -4,17 +4,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from shotgun_dist.corpus.inputs import InputFile
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.readers import Piece, read_piece, read_records
-from shotgun_dist.corpus.records import Document, Record
+from shotgun_dist.corpus.records import Document, Record, Rejection
+from shotgun_dist.corpus.streams import Stream
 from shotgun_dist.errors import ShotgunError
 
 _FILES = 8
 _BYTES_PER_FILE = 2**19
 _RECORDS_CHECKED = 10_000
+_OVERSHOOT = 1.8  # How far past enough the sample goes for a reader to use up its bytes.
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,9 @@ def check_options(files: Sequence[InputFile], options: InputOptions) -> None:
     wanted |= {("--id-field", options.id_field)} if options.id_field else set()
     unclear, readable = None, False
     for record in islice(_opening_records(files, options), _RECORDS_CHECKED):
+        if isinstance(record, Rejection) and record.needs_option:
+            unclear = unclear or record
         if not isinstance(record, Document):
-            unclear = unclear or (record if record.needs_option else None)
             continue
         readable = True
         named = zip(options.keep_columns, record.kept, strict=True)
@@ -73,13 +77,26 @@ def _count_words(documents: list[Document]) -> int:
 
 def _read_start(file: InputFile, options: InputOptions) -> tuple[list[Document], float]:
     """The first documents, and the share of the file that they take."""
-    documents, size = [], 0
+    documents: list[Document] = []
+    size = taken = 0
     with file.location.open() as raw:
-        for number, record in enumerate(read_records(raw, Piece(file), options), 1):
+        for number, record in enumerate(read_records(raw, Piece(file), options)):
+            enough = max(size / _BYTES_PER_FILE, number / _RECORDS_CHECKED)
+            if enough >= 1 and file.format == "parquet" and (rows := _parquet_rows(raw)):
+                return documents, number / rows
+            # Readers look ahead. When one asks for more bytes, it has used up those that it had taken.
+            if enough >= 1 and (raw.tell() != taken or enough >= _OVERSHOOT):
+                return documents, max(taken, 1) / file.size
+            taken = raw.tell()
             if isinstance(record, Document):
                 documents.append(record)
                 size += len(record.text)
-            if size >= _BYTES_PER_FILE or number == _RECORDS_CHECKED:
-                by_rows = file.format == "parquet" and not file.compression
-                return documents, number / pq.read_metadata(raw).num_rows if by_rows else raw.tell() / file.size
     return documents, 1.0
+
+
+def _parquet_rows(raw: Stream) -> int | None:
+    """None if the file is compressed as a whole."""
+    try:
+        return pq.read_metadata(raw).num_rows
+    except pa.ArrowInvalid:
+        return None

@@ -1,59 +1,38 @@
 """Files as people have them give the clean file's documents, or a rejection that names the cause."""
 
 import bz2
-import csv
+import codecs
 import gzip
 import io
 import json
 import lzma
+import os
 import random
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from corpus.helpers import json_lines, make_texts, write
+from corpus.helpers import json_lines, make_texts
+from corpus.reading import (
+    COMPRESSORS,
+    EXPECTED,
+    LINES,
+    OBJECTS,
+    TEXTS,
+    encoded,
+    parquet,
+    table,
+    tarred,
+    texts_of,
+    zipped,
+)
 
-from shotgun_dist.corpus import records, text_formats
-from shotgun_dist.corpus.inputs import find_inputs
+from shotgun_dist.corpus import streams
+from shotgun_dist.corpus.formats import lines
 from shotgun_dist.corpus.options import InputOptions
-from shotgun_dist.corpus.readers import Piece, read_piece
-from shotgun_dist.corpus.records import Document, Rejection
-from shotgun_dist.corpus.storage import Location
-from shotgun_dist.corpus.streams import zstd
-
-TEXTS = ['She said, "no; never".', "Two lines\nof café talk 🙂", "A\ttab and a | bar."]
-EXPECTED = [(f"d{number}", text) for number, text in enumerate(TEXTS)]
-OBJECTS = [{"id": name, "text": text} for name, text in EXPECTED]
-LINES = json_lines(TEXTS)
-COMPRESSORS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": zstd.compress}
-
-
-def table(delimiter=",", header=("id", "text"), ending="\n", rows=EXPECTED):
-    out = io.StringIO()
-    csv.writer(out, delimiter=delimiter, lineterminator=ending).writerows([header, *rows])
-    return out.getvalue()
-
-
-def parquet(columns, **options):
-    out = io.BytesIO()
-    pq.write_table(pa.table(columns), out, **options)
-    return out.getvalue()
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(name, data, **options):
-        options = InputOptions(**options)
-        place = Location.parse(write(tmp_path / name, data))
-        (file,) = find_inputs([place], Location.parse(tmp_path / "out"), options).files
-        return list(read_piece(Piece(file), options))
-
-    return read
-
-
-def texts_of(found):
-    return [record.text if isinstance(record, Document) else None for record in found]
-
+from shotgun_dist.corpus.readers import read_pipe
+from shotgun_dist.corpus.records import Document, PassedOver
+from shotgun_dist.settings import MAX_DOCUMENT_CHARS
 
 SAME = {
     "clean.jsonl": LINES,
@@ -82,6 +61,22 @@ SAME = {
     "table.tsv.bz2": bz2.compress(table("\t").encode()),
     "clean.parquet": parquet({"id": ["d0", "d1", "d2"], "text": TEXTS}, row_group_size=2),
     "binary.parquet": parquet({"Id": ["d0", "d1", "d2"], "Text": [text.encode() for text in TEXTS]}),
+    "large.parquet": parquet({"id": ["d0", "d1", "d2"], "text": pa.array(TEXTS, pa.large_binary())}),
+    "pandas.parquet.gzip": parquet({"id": ["d0", "d1", "d2"], "text": TEXTS}, compression="gzip"),
+    "whole.parquet.gz": gzip.compress(parquet({"id": ["d0", "d1", "d2"], "text": TEXTS})),
+    "content-encoding.jsonl": gzip.compress(LINES),
+    **{
+        f"padded.jsonl.{end}": (pack(LINES[:30]) + bytes(8) + pack(LINES[30:]) + bytes(4))
+        for end, pack in COMPRESSORS.items()
+    },
+    "excel-unicode.tsv": table("\t").encode("utf-16"),
+    "big-endian.jsonl": codecs.BOM_UTF16_BE + LINES.decode().encode("utf-16-be"),
+    "powershell.json": json.dumps(OBJECTS, indent=1, ensure_ascii=False).encode("utf-16"),
+    "hanging.json": "\n".join(json.dumps(item).replace(', "text"', ',\n "text"') for item in OBJECTS),
+    "nan.json": json.dumps([{**item, "score": float("nan")} for item in OBJECTS]),
+    "marks.csv": "\ufeff" + table(rows=EXPECTED[:1]) + "\ufeff" + table(rows=EXPECTED[1:]),
+    "table.csv.zip": zipped({"table.csv": table(), "__MACOSX/._table.csv": "\0\5"}),
+    "lines.tgz": gzip.compress(tarred({"./a/lines.jsonl.xz": lzma.compress(LINES)})),
 }
 
 
@@ -96,7 +91,7 @@ def test_a_text_file_is_read_as_python_reads_it(read):
     assert [(record.position, record.text) for record in found] == [(0, "One."), (8, "Two.\u2028Still two.")]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-16-be", "utf-32"])
 @pytest.mark.parametrize(
     ("name", "content"),
     [("a.txt", "café"), ("a.csv", "text\ncafé"), ("a.jsonl", '{"text": "café"}\n'), ("a.json", '[{"text": "café"}]')],
@@ -186,12 +181,13 @@ def test_a_damaged_row_group_costs_only_its_rows(read):
     data[start : start + 8] = b"\xff" * 8
     found = read("a.parquet", data)
     assert texts_of(found) == [TEXTS[0], None, TEXTS[2]] and found[2].position == 2
+    assert found[1].rest_lost
 
 
 def test_records_past_the_limits_are_refused(read, monkeypatch):
-    (found,) = read("a.txt", "a" * (records.MAX_DOCUMENT_CHARS + 1))
+    (found,) = read("a.txt", "a" * (MAX_DOCUMENT_CHARS + 1))
     assert "20,000,000 characters" in found.cause
-    monkeypatch.setattr(text_formats, "MAX_RECORD_BYTES", 1000)
+    monkeypatch.setattr(lines, "MAX_RECORD_BYTES", 1000)
     found = read("a.jsonl", json_lines(["a", "b" * 200_000, "c"]))
     assert texts_of(found) == ["a", None, "c"] and found[2].position == len(json_lines(["a", "b" * 200_000]))
 
@@ -199,7 +195,7 @@ def test_records_past_the_limits_are_refused(read, monkeypatch):
 @pytest.mark.parametrize("seed", range(20))
 def test_random_texts_survive_every_format(read, seed, monkeypatch):
     rng = random.Random(seed)
-    monkeypatch.setattr(text_formats, "_CHUNK", rng.randint(1, 40))
+    monkeypatch.setattr(streams, "CHUNK_BYTES", rng.randint(1, 40))
     texts = ["".join(rng.choices('ab ,;"\t\n\\[]{}é🙂', k=rng.randrange(60))) for _ in range(30)]
     files = {
         "a.json": json.dumps([{"text": text} for text in texts], indent=rng.choice([None, 1]), ensure_ascii=seed % 2),
@@ -207,15 +203,70 @@ def test_random_texts_survive_every_format(read, seed, monkeypatch):
         "a.csv": table(rng.choice(",;\t|"), rows=enumerate(texts)),
     }
     for name, data in files.items():
-        assert texts_of(read(name, data)) == texts
+        assert texts_of(read(name, data, quoting="standard")) == texts
 
 
 @pytest.mark.parametrize("name", SAME)
 def test_random_damage_gives_only_documents_and_rejections(read, name):
     rng = random.Random(name)
     for _ in range(10):
-        data = bytearray(SAME[name].encode() if isinstance(SAME[name], str) else SAME[name])
+        data = bytearray(encoded(SAME[name]))
         data[rng.randrange(len(data))] ^= rng.randrange(1, 256)
-        found = read(name, data)
-        assert found and len({record.position for record in found}) == len(found)
-        pa.array([record.cause if isinstance(record, Rejection) else record.doc_id + record.text for record in found])
+        found = [record for record in read(name, data) if not isinstance(record, PassedOver)]
+        assert found and len({(record.source, record.position) for record in found}) == len(found)
+        pa.array([record.doc_id + record.text if isinstance(record, Document) else record.cause for record in found])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", '{"text": "café"}\n{"text": "@"}\n{"text": "end"}\n'),
+        ("a.json", '[{"text": "café"}, {"text": "@"}, {"text": "end"}]'),
+        ("a.csv", "text\ncafé\n@\nend\n"),
+    ],
+)
+@pytest.mark.parametrize(("encoding", "bad"), [("cp1252", b"\x81"), ("utf-16-le", b"\x00\xd8"), ("utf-8", b"\xe9")])
+def test_a_byte_outside_the_encoding_costs_only_its_record(read, name, content, encoding, bad):
+    found = read(name, content.encode(encoding).replace("@".encode(encoding), bad), encoding=encoding)
+    assert texts_of(found) == ["café", None, "end"]
+    assert "--encoding" in found[1].cause and not found[1].rest_lost
+
+
+def test_a_mark_overrules_the_encoding(read):
+    for marked in ("utf-8-sig", "utf-16"):
+        assert texts_of(read("a.txt", "café".encode(marked), encoding="cp1252")) == ["café"]
+
+
+def test_offsets_count_a_mark_of_utf_8(read):
+    assert [record.position for record in read("a.txt", "\ufeffa\nb", format="lines")] == [0, 5]
+
+
+def test_lines_ended_by_cr_are_each_within_the_limit(read, monkeypatch):
+    monkeypatch.setattr(lines, "MAX_RECORD_BYTES", 1000)
+    texts = make_texts(2000)
+    assert texts_of(read("a.jsonl", json_lines(texts).replace(b"\n", b"\r"))) == texts
+
+
+@pytest.mark.parametrize("ending", COMPRESSORS)
+def test_a_damaged_second_member_is_noticed(read, ending):
+    pack = COMPRESSORS[ending]
+    *kept, last = read(f"a.jsonl.{ending}", pack(LINES) + b"x" + pack(LINES)[1:])
+    assert texts_of(kept) == TEXTS and last.rest_lost
+
+
+@pytest.mark.parametrize("name", ["clean.csv", "clean.tsv", "array.json", "lines.json"])
+def test_a_reader_that_looks_ahead_keeps_what_came_before_the_damage(read, name):
+    *kept, last = read(f"{name}.gz", gzip.compress(encoded(SAME[name])) + gzip.compress(b"x")[:10])
+    assert texts_of(kept) == TEXTS and last.rest_lost and "cut short" in last.cause
+
+
+@pytest.mark.parametrize(("form", "line"), [(None, "café\n"), ("lines", "café\r"), ("jsonl", '{"text": "café"}\r\n')])
+def test_a_pipes_lines_come_out_as_they_arrive(form, line):
+    out, into = os.pipe()
+    with os.fdopen(out, "rb") as reader, os.fdopen(into, "wb", buffering=0) as writer:
+        found = read_pipe(reader, "-", InputOptions(format=form))
+        for _ in range(3):
+            writer.write(line.encode())
+            assert next(found).text == "café"
+        writer.close()
+        assert not list(found)

@@ -4,20 +4,15 @@ import random
 
 import pytest
 from corpus.helpers import json_lines, make_texts, write
+from corpus.reading import find
 
 from shotgun_dist import ShotgunError
-from shotgun_dist.corpus.inputs import find_inputs
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.plan import Stream, plan_work
 from shotgun_dist.corpus.readers import Piece, read_piece
 from shotgun_dist.corpus.sample import take_sample
-from shotgun_dist.corpus.storage import Location
 
 OPTIONS = InputOptions()
-
-
-def find(*paths, output="/nowhere"):
-    return find_inputs([Location.parse(path) for path in paths], Location.parse(output), OPTIONS)
 
 
 def names(paths, root):
@@ -89,10 +84,10 @@ def test_shards_hold_every_record_once(tmp_path, seed):
     for number in range(4):
         lines = [b"", b"bad", *json_lines("é" * rng.randrange(200) for _ in range(rng.randrange(20))).splitlines()]
         rng.shuffle(lines)
-        data = rng.choice([b"\n", b"\r\n"]).join(lines)
-        write(
-            *rng.choice([(tmp_path / f"{number}.jsonl", data), (tmp_path / f"{number}.jsonl.gz", gzip.compress(data))])
-        )
+        data = rng.choice([b"\n", b"\r\n", b"\r"]).join(lines)
+        packed, wide = gzip.compress(data), data.decode().encode("utf-16")
+        ending, data = rng.choice([("", data), ("", data), (".gz", packed), ("", packed), ("", wide)])
+        write(tmp_path / f"{number}.jsonl{ending}", data)
     files = find(tmp_path).files
     work = plan_work(files, OPTIONS, rng.choice([1, 7, 100, 1000]))
     shards = shards_of(work)
