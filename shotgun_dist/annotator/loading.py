@@ -8,7 +8,7 @@ from shotgun_dist.errors import ShotgunError
 from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.settings import Settings
 
-_Stamps = tuple[tuple[str, int, int], ...]  # each file's path, size and time of change
+_Stamps = tuple[tuple[Path, int, int, int], ...]  # each file, its size, and when it was written and last touched
 _loading = threading.Lock()
 
 
@@ -30,4 +30,5 @@ def _load(settings: Settings, stamps: _Stamps) -> Pipeline:
 def _stamps(settings: Settings) -> _Stamps:
     named = settings.paths.values()
     files = [file for path in named for file in (path, *sorted(path.glob("[!.]*"))) if file.is_file()]
-    return tuple((str(file), file.stat().st_size, file.stat().st_ctime_ns) for file in files)
+    stats = {file: file.stat() for file in files}
+    return tuple((file, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file, stat in stats.items())

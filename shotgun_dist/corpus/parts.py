@@ -11,13 +11,14 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from shotgun_dist.corpus.output import ANNOTATIONS, DOCUMENTS, ERRORS, FORMAT_VERSION, TABLES, Output
-from shotgun_dist.corpus.records import Document, Rejection
+from shotgun_dist.corpus.records import Document, PassedOver, Rejection
 from shotgun_dist.errors import ShotgunError
 
 _ORIGIN = [("source", pa.string()), ("position", pa.int64())]
 _IDENTITY = [("doc_id", pa.string()), *_ORIGIN]
 _COUNTS = [("words", pa.int64()), ("annotations", pa.int64()), ("status", pa.string())]
 _RISING = ("sentence", "token", "start_char", "end_char", "sentence_start", "sentence_end")
+_STATUS, _PASSED_OVER = "status:", "passed_over:"  # These begin keys of a shard's counts.
 
 
 def table_schemas(annotations: pa.Schema, keep_columns: Sequence[str], about: dict[str, Any]) -> dict[str, pa.Schema]:
@@ -60,12 +61,15 @@ class Parts:
             self._write(ANNOTATIONS, repeated + batch.drop_columns("document").columns)
         self.counts.update(documents=len(documents), words=pc.sum(outcomes["words"]).as_py())
         self.counts.update(annotations=len(annotations))
-        self.counts.update(f"status:{status}" for status in outcomes["status"].to_pylist())
+        self.counts.update(_STATUS + status for status in outcomes["status"].to_pylist())
 
     def reject(self, rejections: Sequence[Rejection]) -> None:
         if rejections:
             self._write(ERRORS, [[getattr(each, name) for each in rejections] for name in self._schemas[ERRORS].names])
             self.counts.update(rejected=len(rejections), rest_lost=sum(each.rest_lost for each in rejections))
+
+    def pass_over(self, files: Sequence[PassedOver]) -> None:
+        self.counts.update(_PASSED_OVER + json.dumps(file) for file in files)
 
     def finish(self) -> dict[str, bytes]:
         self._writers[DOCUMENTS].add_key_value_metadata({"counts": json.dumps(self.counts)})
@@ -75,6 +79,15 @@ class Parts:
 
     def _write(self, table: str, columns: list[Any]) -> None:
         self._writers[table].write_table(pa.table(columns, schema=self._schemas[table]))
+
+
+def statuses_in(counts: Counter[str]) -> dict[str, int]:
+    return {key.removeprefix(_STATUS): counts[key] for key in sorted(counts) if key.startswith(_STATUS)}
+
+
+def passed_over_in(counts: Counter[str]) -> dict[str, str]:
+    """The reason for each file."""
+    return dict(json.loads(key.removeprefix(_PASSED_OVER)) for key in sorted(counts) if key.startswith(_PASSED_OVER))
 
 
 def _writer(sink: pa.NativeFile, schema: pa.Schema) -> pq.ParquetWriter:

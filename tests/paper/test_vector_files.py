@@ -1,4 +1,5 @@
 import gzip
+import sys
 
 import numpy as np
 import pytest
@@ -66,3 +67,6 @@ def test_only_a_model_name_goes_to_gensim(tmp_path, monkeypatch):
     assert set(read_vectors("glove-wiki-gigaword-50")) == set(EXPECTED)
     with pytest.raises(UsageError, match="is not a file"):
         read_vectors("glove-missing.txt")
+    monkeypatch.setitem(sys.modules, "gensim.downloader", None)
+    with pytest.raises(ShotgunError, match=r"Install shotgun-dist\[gensim\]"):
+        read_vectors("glove-wiki-gigaword-50")
