@@ -2,6 +2,7 @@
 
 import threading
 from functools import lru_cache
+from pathlib import Path
 
 from shotgun_dist.annotator.pipeline import Pipeline
 from shotgun_dist.errors import ShotgunError
