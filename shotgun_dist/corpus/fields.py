@@ -77,8 +77,8 @@ class Selector:
         if len(text) > MAX_DOCUMENT_CHARS:
             raise BadRecord(TOO_LONG)
         identifier = self._value(fields, options.id_field or "id") or None
-        kept = tuple([self._value(fields, name) for name in options.keep_columns])
-        return Document(self._source, position, identifier, _whole_characters(text), kept)
+        kept = tuple([self._value(fields, name) for name in options.keep_columns]) if options.keep_columns else ()
+        return Document(self._source, position, identifier, text if text.isascii() else _whole_characters(text), kept)
 
     def _text(self, fields: dict[str, Any]) -> str:
         name = self._options.text_field
@@ -98,10 +98,12 @@ class Selector:
     def _value(self, fields: dict[str, Any], name: str) -> str | None:
         """A field as text, the one type that every file and record can agree on."""
         value = fields[name] if name in fields else self._follow(fields, name)
+        if isinstance(value, str):
+            return value if value.isascii() else _whole_characters(value)
+        if type(value) is int:
+            return str(value)
         if value is _ABSENT:
             return self._defaults.get(name)
-        if isinstance(value, str):
-            return _whole_characters(value)
         if value is None or (isinstance(value, float) and math.isnan(value)):
             return None
         if isinstance(value, dict | list | bool):

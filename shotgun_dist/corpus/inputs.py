@@ -1,10 +1,11 @@
 """From the paths, folders and globs that a user names to the list of input files."""
 
 import posixpath
+import re
 import socket
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from shotgun_dist.corpus.kinds import UNKNOWN, Kind, Rank, best_rank, kind_of, reason_to_pass_over
 from shotgun_dist.corpus.lakes import refuse_lake_tables
@@ -14,6 +15,7 @@ from shotgun_dist.corpus.output import PART_NAME, STATE_FOLDER, SUMMARY
 from shotgun_dist.corpus.storage import Info, Location
 from shotgun_dist.errors import ShotgunError, UsageError
 
+_PARQUET = re.compile(r"\.(parquet|pq)[^/]*$", re.IGNORECASE)
 _STAMPS = ("ETag", "etag", "mtime", "LastModified", "last_modified", "updated")
 
 
@@ -55,16 +57,16 @@ def find_inputs(places: Sequence[Location], output: Location, options: InputOpti
     if not places:
         raise UsageError("no input was given. Name a file, a folder or a glob.")
     listings = [dict(sorted(dict(expand(place)).items())) for place in places]
-    named = [place for place, listing in zip(places, listings, strict=True) if place.path in listing]
-    asides = _asides(named, options)
+    asides = _asides(places, options)
     files: dict[str, InputFile] = {}
     passed_over: dict[str, str] = {}
     own = output.identity.rstrip("/") + "/"
     for place, listing in zip(places, listings, strict=True):
-        listing = {path: info for path, info in listing.items() if not place.at(path).identity.startswith(own)}
+        identities = _identities(place, listing)
+        listing = {path: info for path, info in listing.items() if not identities[path].startswith(own)}
         for location, info, reason in _judge(place, listing, options):
             if not (reason := reason or asides.get(place.path)) and (file := describe_file(location, info, options)):
-                files.setdefault(location.identity, file)
+                files.setdefault(identities[location.path], file)
             else:
                 passed_over[location.name] = reason or UNKNOWN
     for file in files.values():
@@ -86,6 +88,17 @@ def _stamp(info: Info) -> str:
     return next((str(info[name]).strip('"') for name in _STAMPS if info.get(name)), "")
 
 
+def _identities(place: Location, listing: dict[str, Info]) -> dict[str, str]:
+    """Links are resolved once for each folder, since that costs as much as reading a small file."""
+    of_folder = cache(lambda folder: place.at(folder or "/").identity.rstrip("/"))
+    identities = {}
+    for path, info in listing.items():
+        folder, _, name = path.rpartition("/")
+        is_own = place.is_local and info.get("islink") is False
+        identities[path] = f"{of_folder(folder)}/{name}" if is_own else place.at(path).identity
+    return identities
+
+
 def _judge(
     place: Location, listing: dict[str, Info], options: InputOptions
 ) -> Iterator[tuple[Location, Info, str | None]]:
@@ -94,7 +107,7 @@ def _judge(
     if place.path not in listing:
         root = _named_part(place.path, listing)
         sound = {path: path.removeprefix(root) for path, reason in reasons.items() if not reason}
-        parquet = (path for path in sound if (kind := kind_of(path, options)) and kind.format == "parquet")
+        parquet = (path for path in sound if options.format == "parquet" or _PARQUET.search(path))
         refuse_lake_tables(place, listing, parquet)
         best = best_rank(sound.values(), options)
         reasons |= {path: reason_to_pass_over(relative, best, options) for path, relative in sound.items()}
@@ -109,16 +122,12 @@ def _named_part(pattern: str, listing: dict[str, Info]) -> str:
     return root + "/"
 
 
-def _asides(named: Sequence[Location], options: InputOptions) -> dict[str, str]:
-    """A file that is named is read, but for a README or a backup that a shell's `*` named with the rest."""
-    folders: defaultdict[str, list[str]] = defaultdict(list)
-    for place in named:
-        folders[posixpath.dirname(place.path)].append(place.path)
-    reasons: dict[str, str | None] = {}
-    for paths in folders.values():
-        if best_rank(map(posixpath.basename, paths), options) < Rank.ASIDE:
-            reasons |= {path: reason_to_pass_over(posixpath.basename(path), Rank.OTHER, options) for path in paths}
-    return {path: reason for path, reason in reasons.items() if reason and reason != UNKNOWN}
+def _asides(places: Sequence[Location], options: InputOptions) -> dict[str, str]:
+    """What is named is read, but for a README, a backup or `_temporary` that a shell's `*` named with the rest."""
+    reasons = {place.path: reason_to_pass_over(posixpath.basename(place.path), Rank.OTHER, options) for place in places}
+    asides = {path: reason for path, reason in reasons.items() if reason and reason != UNKNOWN}
+    with_others = {posixpath.dirname(path) for path in reasons if path not in asides}
+    return {path: reason for path, reason in asides.items() if posixpath.dirname(path) in with_others}
 
 
 def _fault(path: str, info: Info) -> str | None:

@@ -53,6 +53,7 @@ def test_sparks_working_files_are_left_out(tmp_path):
     root = tmp_path / "_temporary"
     fill(root, "_SUCCESS _temporary/0/a.parquet year=1/_tmp.x/b.parquet _posts/c.parquet year=1/d.parquet")
     assert names(find(root).files) == names(find(f"{root}/**/*.parquet").files) == "c.parquet d.parquet"
+    assert names(find(*sorted(root.iterdir())).files) == "c.parquet d.parquet"
     assert names(find(root, format="parquet").files) == "c.parquet d.parquet"
 
 

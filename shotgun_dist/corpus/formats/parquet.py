@@ -1,6 +1,7 @@
 """Parquet, through Arrow. A record's position is its row."""
 
 from collections.abc import Callable
+from itertools import repeat
 from typing import Any
 
 import pyarrow as pa
@@ -51,7 +52,7 @@ def _columns(present: list[str], options: InputOptions) -> list[str]:
 def _rows(batch: pa.RecordBatch) -> list[Fields]:
     names = batch.schema.names
     columns = [_values(column, name) for column, name in zip(batch.columns, names, strict=True)]
-    rows: list[Fields] = [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
+    rows: list[Fields] = list(map(dict, map(zip, repeat(names), zip(*columns, strict=True))))
     for values in columns:
         if BadRecord in set(map(type, values)):
             rows = [value if isinstance(value, BadRecord) else row for value, row in zip(values, rows, strict=True)]
