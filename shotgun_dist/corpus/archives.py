@@ -18,6 +18,7 @@ from shotgun_dist.errors import ShotgunError
 MAX_RATIO = 500  # Text packs 3 to 20 times, and a run of one byte 1,000 times or more.
 FREE_BYTES = 100 * 10**6  # An archive of any size may unpack to this much.
 MAX_DEPTH = 3
+_REHEARSED_BYTES = 2**18
 _PASSED_OVER_LISTED = 100
 _ENCRYPTED = 1  # Among the flags of a file in a zip archive.
 
@@ -48,9 +49,24 @@ def members(raw: Stream, source: str, kind: Kind, size: int, options: InputOptio
         yield Member(source, kind.format, partial(decompressed, raw, kind.compression))
         return
     try:
+        _rehearse(raw, _Unpacker(size, options), source, kind)
         yield from _Unpacker(size, options).walk(lambda: raw, source, kind, depth=1)
     except Overgrown as error:
         yield reject(source, 0, error, rest_lost=True)
+
+
+def _rehearse(raw: Stream, unpacker: "_Unpacker", source: str, kind: Kind) -> None:
+    """Unpack for as long as the archive looks like a bomb, so that one is refused before any of it is annotated."""
+    for found in unpacker.walk(lambda: raw, source, kind, depth=1):
+        for _ in UpToDamage(_content(found)):
+            if raw.tell() > _REHEARSED_BYTES + unpacker.unpacked // MAX_RATIO:
+                return
+
+
+def _content(found: Found) -> Iterator[bytes]:
+    yield b""
+    if isinstance(found, Member):
+        yield from chunks(found.open())
 
 
 def damage(error: Exception, lost: str) -> BadRecord:
@@ -65,7 +81,8 @@ class _Unpacker:
 
     def __init__(self, size: int, options: InputOptions) -> None:
         self._options = options
-        self._left = max(FREE_BYTES, MAX_RATIO * size)
+        self._room = max(FREE_BYTES, MAX_RATIO * size)
+        self.unpacked = 0
 
     def walk(self, open_raw: Callable[[], Stream], source: str, kind: Kind, depth: int) -> Iterator[Found]:
         if depth > MAX_DEPTH:
@@ -80,10 +97,10 @@ class _Unpacker:
 
     def _choose(self, entries: Callable[[], Iterator[_Entry]], source: str, depth: int) -> Iterator[Found]:
         """The same files as if the archive were a folder."""
-        left = self._left
+        unpacked = self.unpacked
         listing = UpToDamage(entry.name for entry in entries() if entry.open)  # The second pass reports damage.
         best = best_rank(listing, self._options)
-        self._left = left
+        self.unpacked = unpacked
         read = passed = 0
         for entry in entries():
             name = f"{source}{MEMBER_MARK}{entry.name}"
@@ -150,14 +167,14 @@ class _Unpacker:
     def _counted(self, stream: Any) -> Stream:
         def count() -> Iterator[bytes]:
             for chunk in chunks(stream):
-                self._left -= len(chunk)
+                self.unpacked += len(chunk)
                 self._require_room(0)
                 yield chunk
 
         return from_chunks(count())
 
     def _require_room(self, size: int) -> None:
-        if size > self._left:
+        if self.unpacked + size > self._room:
             raise Overgrown(f"the archive unpacks to more than {MAX_RATIO} times its size. Unpack it first")
 
 

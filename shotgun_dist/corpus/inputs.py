@@ -1,7 +1,6 @@
 """From the paths, folders and globs that a user names to the list of input files."""
 
 import posixpath
-import re
 import socket
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +14,6 @@ from shotgun_dist.corpus.output import PART_NAME, STATE_FOLDER, SUMMARY
 from shotgun_dist.corpus.storage import Info, Location
 from shotgun_dist.errors import ShotgunError, UsageError
 
-_PARQUET = re.compile(r"\.(parquet|pq)[^/]*$", re.IGNORECASE)
 _STAMPS = ("ETag", "etag", "mtime", "LastModified", "last_modified", "updated")
 
 
@@ -57,6 +55,7 @@ def find_inputs(places: Sequence[Location], output: Location, options: InputOpti
     if not places:
         raise UsageError("no input was given. Name a file, a folder or a glob.")
     listings = [dict(sorted(dict(expand(place)).items())) for place in places]
+    refuse_lake_tables(places, listings)
     asides = _asides(places, options)
     files: dict[str, InputFile] = {}
     passed_over: dict[str, str] = {}
@@ -107,8 +106,6 @@ def _judge(
     if place.path not in listing:
         root = _named_part(place.path, listing)
         sound = {path: path.removeprefix(root) for path, reason in reasons.items() if not reason}
-        parquet = (path for path in sound if options.format == "parquet" or _PARQUET.search(path))
-        refuse_lake_tables(place, listing, parquet)
         best = best_rank(sound.values(), options)
         reasons |= {path: reason_to_pass_over(relative, best, options) for path, relative in sound.items()}
     return ((place.at(path), info, reasons[path]) for path, info in listing.items())
@@ -124,9 +121,15 @@ def _named_part(pattern: str, listing: dict[str, Info]) -> str:
 
 def _asides(places: Sequence[Location], options: InputOptions) -> dict[str, str]:
     """What is named is read, but for a README, a backup or `_temporary` that a shell's `*` named with the rest."""
-    reasons = {place.path: reason_to_pass_over(posixpath.basename(place.path), Rank.OTHER, options) for place in places}
-    asides = {path: reason for path, reason in reasons.items() if reason and reason != UNKNOWN}
-    with_others = {posixpath.dirname(path) for path in reasons if path not in asides}
+    names = {place.path: posixpath.basename(place.path) for place in places}
+    asides = {
+        path: reason
+        for path, name in names.items()
+        if reason_to_pass_over(name, Rank.OTHER, options)
+        and (reason := reason_to_pass_over(name, Rank.MAIN, options))
+        and reason != UNKNOWN
+    }
+    with_others = {posixpath.dirname(path) for path in names if path not in asides}
     return {path: reason for path, reason in asides.items() if posixpath.dirname(path) in with_others}
 
 

@@ -28,7 +28,9 @@ _OTHER_FORMATS = {name: name for name in ("html", "wet", "conllu")} | {
 _COMPRESSIONS = {"gz": "gzip", "gzip": "gzip", "zst": "zstd", "zstd": "zstd", "bz2": "bz2", "xz": "xz"}
 _SHORT_FOR = {"tgz": "tar.gz", "tbz": "tar.bz2", "tbz2": "tar.bz2", "txz": "tar.xz", "tzst": "tar.zst"}
 _INNER_CODEC = re.compile(r"(?<=\.parquet)\.(snappy|lz4|br|brotli)$")
-_ABOUT_A_CORPUS = re.compile(r"(readme|licen[cs]e|copying|changelog|contributing|citation|notice)([._-].*)?")
+_ABOUT_A_CORPUS = re.compile(
+    r"(readme([._-].*)?|licen[cs]e|copying|changelog|contributing|citation|notice)\.(md|markdown|txt|html?)"
+)
 _SCRATCH = re.compile(
     r"(^|/)(_temporary|_tmp\.[^/]*|_scratchdir[^/]*|_impala_insert_staging|_spark_metadata|__magic[^/]*|__macosx"
     r"|_logs|_success|_(common_)?metadata|_(committed|started)_[^/]*|[^/]*(_\$folder\$|\._copying_))(/|$)",
@@ -41,7 +43,7 @@ class Rank(IntEnum):
 
     MAIN = 0  # Text, JSON and tables.
     OTHER = 1  # Formats that also lie beside a corpus without being part of it.
-    ASIDE = 2  # Those of them whose very names say so.
+    ASIDE = 2  # Files whose very names say that they do.
 
 
 class Kind(NamedTuple):
@@ -61,12 +63,10 @@ def kind_of(path: str, options: InputOptions) -> Kind | None:
     extension = extensions[-2 if compression else -1]
     if extension in ARCHIVES:
         return Kind(extension, compression, Rank.ASIDE if "backup" in name else Rank.OTHER)
-    if extension in _MAIN_FORMATS:
-        return Kind(options.format or _MAIN_FORMATS[extension], compression, Rank.MAIN)
-    if not (form := options.format or _OTHER_FORMATS.get(extension)):
+    if not (form := options.format or _MAIN_FORMATS.get(extension) or _OTHER_FORMATS.get(extension)):
         return None
-    rank = Rank.ASIDE if _ABOUT_A_CORPUS.fullmatch(name) else Rank.MAIN if options.format else Rank.OTHER
-    return Kind(form, compression, rank)
+    rank = Rank.MAIN if options.format or extension in _MAIN_FORMATS else Rank.OTHER
+    return Kind(form, compression, Rank.ASIDE if _ABOUT_A_CORPUS.fullmatch(name) else rank)
 
 
 def best_rank(paths: Iterable[str], options: InputOptions) -> Rank:
@@ -88,9 +88,11 @@ def reason_to_pass_over(path: str, best: Rank, options: InputOptions) -> str | N
         return "it is a working file of Spark, Hive or the like"
     if (kind := kind_of(path, options)) is None:
         return UNKNOWN
-    if kind.rank > best and (kind.format in ARCHIVES or not options.format):
-        return "it lies beside a corpus in another format (name it alone, or by a glob such as '*.md', to read it)"
-    return None
+    if kind.rank <= best or (options.format and kind.format not in ARCHIVES):
+        return None
+    if best == Rank.MAIN and path.lower().endswith(".txt"):  # Among text files, a README.txt is one more.
+        return None
+    return "it lies beside a corpus in another format, and is read only if named alone or by a glob"
 
 
 def partitions(source: str) -> dict[str, str | None]:

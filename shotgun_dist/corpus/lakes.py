@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
 from shotgun_dist.corpus.storage import Location, StorageError
@@ -15,26 +15,42 @@ _LOGS = {
         r"(?:^|/)(?:[^/=]+=[^/]*/)*[0-9a-f-]{36}-\d+_\d+-\d+-\d+_\d{14,17}\.parquet$"
     ),  # Its log is hidden.
 }
+_MAY_BE_LOG = re.compile(r"_delta_log|\.metadata\.json|\d\.parquet")  # Far faster than the full patterns.
 _PARTITION_FOLDERS = re.compile(r"(/[^/=]+=[^/]*)+$")
 
 
 def lake_table(paths: Iterable[str]) -> str | None:
     """The cause for refusing, if one of the paths belongs to a table's log."""
     for path in paths:
+        if not _MAY_BE_LOG.search(path):
+            continue
         for table, log in _LOGS.items():
             if match := log.search(path):
                 return (
                     f"{path[: match.start()] or 'it'} is {table} table, whose files also hold deleted rows. "
-                    "Export it to plain Parquet, or name each of its current files"
+                    "Export its current rows as plain Parquet"
                 )
     return None
 
 
-def refuse_lake_tables(place: Location, listed: Iterable[str], parquet: Iterable[str]) -> None:
-    """Look among the files `listed` for a folder or a glob, and above them, since it may be only a part of a table."""
-    roots = {_PARTITION_FOLDERS.sub("", posixpath.dirname(path)) for path in parquet}
-    unlisted = [root for root in sorted(roots) if not root.startswith(place.path.rstrip("/") + "/")]
-    if cause := lake_table(listed) or lake_table(path for root in unlisted for path in _logs_of(place.at(root))):
+def refuse_lake_tables(places: Sequence[Location], listings: Sequence[Collection[str]]) -> None:
+    """Look among the files of each place, and above them, since it may be only a part of a table."""
+    if len(places) == 1 and places[0].path in listings[0]:  # One file is meant as a file. Several may be a shell's `*`.
+        return
+    unlisted: dict[str, Location] = {}
+    for place, listing in zip(places, listings, strict=True):
+        _refuse(listing)
+        folders = {posixpath.dirname(path) for path in listing if path.endswith(".parquet")}
+        roots = {_PARTITION_FOLDERS.sub("", folder) for folder in folders}
+        unlisted |= {
+            root: place.at(root) for root in sorted(roots) if not root.startswith(place.path.rstrip("/") + "/")
+        }
+    for root in unlisted.values():
+        _refuse(_logs_of(root))
+
+
+def _refuse(paths: Iterable[str]) -> None:
+    if cause := lake_table(paths):
         raise ShotgunError(f"{cause}.")
 
 

@@ -91,8 +91,8 @@ def as_utf8(stream: Stream, encoding: str) -> Stream:
     """The stream itself if it is UTF-8 already. A byte-order mark overrules `encoding`."""
     codec = codecs.lookup(encoding)
     if not codec.name.startswith("utf-32"):  # Its mark begins like that of UTF-16.
-        fallback = webencodings.Encoding(codec.name, codecs.lookup("latin-1"))
-        _, marked = webencodings.decode(stream.peek(3)[:3], fallback)
+        fallback = webencodings.Encoding(codec.name, codec)
+        _, marked = webencodings.decode(stream.peek(3)[:3], fallback, "replace")
         if is_utf8_name(marked.name):
             return stream
         if marked is not fallback:

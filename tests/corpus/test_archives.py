@@ -65,6 +65,7 @@ def test_archives_within_archives_up_to_a_depth(read):
         ("a.zip", lambda data: zipped({"a.jsonl": data})),
         ("a.tar.xz", lambda data: lzma.compress(tarred({"a.jsonl": data}), preset=0)),
         ("a.tar.gz", lambda data: gzip.compress(tarred({"a.bin": data, "b.txt": "B"}))),
+        ("a.tar.gz", lambda data: gzip.compress(tarred({f"{number}.txt": data[::10] for number in range(10)}))),
         ("a.zip", lambda data: zipped({"a.jsonl.gz": gzip.compress(data)})),
         ("a.zip", lambda data: zipped({f"{number}.zip": zipped({"a.jsonl": data[::10]}) for number in range(10)})),
     ],

@@ -30,6 +30,8 @@ def names(paths):
         ("README.md a.conllu a.html a.wet data/a.jsonl old.zip", "a.jsonl", {}),
         ("README.md a.conllu b.md backup.zip c.zip", "a.conllu b.md c.zip", {}),
         ("README.md", "README.md", {}),
+        ("LICENSE.txt README.md a.conllu", "a.conllu", {}),
+        ("README.txt a.txt", "README.txt a.txt", {}),
         ("README.md a old.zip", "README.md a", {"format": "text"}),
         ("_SUCCESS a.zip", "a.zip", {"format": "jsonl"}),
     ],
@@ -79,6 +81,8 @@ def test_a_table_with_a_log_is_refused(tmp_path, table, log, data):
     for place in (root.parent, root, file.parent, f"{root}/**/*.parquet"):
         with pytest.raises(ShotgunError, match=f"table is an? {table} table"):
             find(place)
+    with pytest.raises(ShotgunError, match=table):
+        find(file, shutil.copy(file, file.with_name("b.parquet")))
     assert names(find(file).files) == file.name
     (rejection,) = read_path(write(tmp_path / "a.zip", zipped({data: ROWS, log: "{}"})))
     assert table in rejection.cause

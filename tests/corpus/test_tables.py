@@ -57,6 +57,10 @@ def test_a_title_may_stand_above_the_header(read, above, rest):
     assert texts_of(read("a.csv", above + rest)) == ["A", "B"]
 
 
+def test_any_number_of_blank_lines_may(read):
+    assert texts_of(read("a.csv", ",,,\n" * 100_000 + "text\nA")) == ["A"]
+
+
 @pytest.mark.parametrize("delimiter", ",;\t|")
 def test_a_line_break_in_the_header(read, delimiter):
     for header in (("first\nseen", "text"), ("text", "first\nseen")):
@@ -73,6 +77,7 @@ def test_a_line_break_in_the_header(read, delimiter):
         ("Yes, sir.\nNo, sir.\n", "1", ["Yes, sir.", "No, sir."]),
         ("A loaf.\nRoom for 1,000 people.\nA horse.\n", "1", ["A loaf.", "Room for 1,000 people.", "A horse."]),
         ("1, yes\n2, no\n", "2", ["yes", "no"]),
+        ('sep=,\n1,"a, b", x\n2, c, y\n', "2", ["a, b", "c"]),
         ("1,2\n1,2\n", "2", ["2", "2"]),
     ],
 )
@@ -160,8 +165,8 @@ def test_what_a_standard_writer_writes_is_read_back(read, seed, monkeypatch):
     rng = random.Random(seed)
     monkeypatch.setattr(quoting, "_WINDOW_CHARS", rng.choice([10, 1000]))
     texts = [rng.choice(["", " ", '"']) + text for text in random_texts(rng)]
-    header = rng.sample(["text", *rng.sample(["id", "a, b", "two\nlines", ""], rng.randrange(4))], k=1)
-    header = list(dict.fromkeys([*header, "text", *rng.sample(["id", "a, b", "two\nlines"], rng.randrange(3))]))
+    header = ["text", *rng.sample(["id", "a, b", "two\nlines", ""], rng.randrange(4))]
+    rng.shuffle(header)
     body = [[text if name == "text" else rng.choice(texts) for name in header] for text in texts]
     delimiter, style = rng.choice(",;\t|"), rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
     content = table(delimiter, header, "\r\n", body, quoting=style)

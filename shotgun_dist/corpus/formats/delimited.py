@@ -2,10 +2,10 @@
 
 import csv
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, dropwhile
 
 from shotgun_dist.corpus.formats.base import Fields, Rows, Span, is_text, text_lines, wrong_encoding
-from shotgun_dist.corpus.formats.header import find_layout
+from shotgun_dist.corpus.formats.header import find_layout, is_blank
 from shotgun_dist.corpus.formats.quoting import read_cells
 from shotgun_dist.corpus.formats.rows import Layout
 from shotgun_dist.corpus.options import InputOptions
@@ -19,13 +19,14 @@ _OPENING_CHARS = 2**18
 def parse(stream: Stream, options: InputOptions, span: Span) -> Rows:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
     source = UpToDamage(text_lines(stream))
-    lines = iter(source)
+    lines = dropwhile(is_blank, source)
     opening = _opening(lines)
     try:
-        if layout := find_layout(opening, options):
+        if opening:
+            layout = find_layout(opening, options)
             yield from enumerate(_records(chain(opening[layout.lines :], lines), layout, options))
     except BadRecord:
-        source.raise_damage()
+        source.raise_damage()  # It explains whatever else went wrong.
         raise
     source.raise_damage()
 

@@ -14,20 +14,19 @@ from shotgun_dist.corpus.options import InputOptions
 
 _HEADER_WITHIN_LINES = 20
 _DELIMITERS = "\t,;|"
+_ONE_WORD = re.compile(r'[\w"][\w"\t,;|.-]*')  # Or a header of several.
 _NAME = re.compile(r"(?![-+\d.,:/ ]+$).{0,40}(?<![.!?])")  # Not a number, a date or a sentence.
 
 
-def find_layout(opening: list[str], options: InputOptions) -> Layout | None:
-    """The layout that a table's first lines show. None if they are blank."""
-    filled = [number for number, line in enumerate(opening) if not _is_blank(line)][:_HEADER_WITHIN_LINES]
-    if not filled:
-        return None
+def find_layout(opening: list[str], options: InputOptions) -> Layout:
+    """The layout that a table's first lines show. The very first is not blank."""
+    filled = [number for number, line in enumerate(opening) if not is_blank(line)][:_HEADER_WITHIN_LINES]
     layout = _numbered(opening, options) if options.no_header else _headed(opening, filled, options)
     if layout and (names := Names(layout.names)).find(options.text_field) is not None:
         for name in filter(None, (options.id_field, *options.keep_columns)):
             names.find(name)  # Raises if two columns have the name.
         return layout
-    if not is_text(opening[filled[0]]):
+    if not is_text(opening[0]):
         raise wrong_encoding(options)
     if layout:
         raise no_text_field(layout.names, options)
@@ -39,13 +38,13 @@ def find_layout(opening: list[str], options: InputOptions) -> Layout | None:
 
 def _likelihood(opening: list[str], row: Layout, options: InputOptions) -> tuple[bool, bool, int]:
     """For a message: a header has several names, and the next row is as wide."""
-    below = (number for number in range(row.lines, len(opening)) if not _is_blank(opening[number]))
+    below = (number for number in range(row.lines, len(opening)) if not is_blank(opening[number]))
     widths = (len(_row_at(opening, number, row.delimiter, options).names) for number in below)
     several = sum(map(bool, row.names)) > 1
     return several and next(widths, 0) == len(row.names), several, len(row.names)
 
 
-def _is_blank(line: str) -> bool:
+def is_blank(line: str) -> bool:
     return not line.strip(_DELIMITERS + " \r\n")
 
 
@@ -63,7 +62,8 @@ def _row_at(opening: list[str], number: int, delimiter: str, options: InputOptio
         return replace(blank, names=names, lines=lines, quoted=names != blank.split(opening[number]))
 
     row = read(spaced=False)
-    return read(spaced=True) if len(row.names) > 1 and all(name[:1] == " " for name in row.names[1:]) else row
+    bare = [name for name in row.names[1:] if name and f'{delimiter}"{name[:1]}' not in opening[number]]
+    return read(spaced=True) if bare and all(name[0] == " " for name in bare) else row
 
 
 def _headed(opening: list[str], filled: list[int], options: InputOptions) -> Layout | None:
@@ -83,11 +83,11 @@ def _is_data(opening: list[str], filled: list[int], number: int, row: Layout, op
         return True
     above = [earlier for earlier in filled if earlier < number]
     # Unless every line is followed by a blank one, a blank line ends a title.
-    set_off = number > 0 and _is_blank(opening[number - 1]) and not all(map(_is_blank, opening[row.lines :][:1]))
+    set_off = number > 0 and is_blank(opening[number - 1]) and not all(map(is_blank, opening[row.lines :][:1]))
     if len(row.names) == 1:
         first = opening[above[0]].strip() if above else ""
-        return not set_off and len(first.split()) == 1 and "=" not in first and (len(above) > 1 or first.islower())
-    rivals = [rival for earlier in above for rival in _rivals(opening, earlier, number, options)]
+        return not set_off and bool(_ONE_WORD.fullmatch(first)) and (len(above) > 1 or first.islower())
+    rivals = list(islice((rival for earlier in above for rival in _rivals(opening, earlier, number, options)), 2))
     if not _has_names(row):
         return bool(rivals) or _goes_on(opening, row, options)
     has_id = (options.id_field or "id").casefold() in (name.strip().casefold() for name in row.names)
@@ -124,24 +124,25 @@ def _goes_on(opening: list[str], row: Layout, options: InputOptions) -> bool:
 
 def _numbered(opening: list[str], options: InputOptions) -> Layout:
     """For a table without a header: the delimiter that gives most of its first rows one width."""
+    hints = int(opening[0].strip('"').startswith("sep="))  # A line that Excel takes the delimiter from.
     best, best_score = Layout(["1"], NO_DELIMITER), (False, False, 0.0)
     for delimiter in _DELIMITERS:
-        rows = list(islice(_first_rows(opening, delimiter, options), _HEADER_WITHIN_LINES))
+        rows = list(islice(_first_rows(opening[hints:], delimiter, options), _HEADER_WITHIN_LINES))
         if not rows:
             continue
-        width, count = Counter(map(len, rows)).most_common(1)[0]
+        width, count = Counter(len(row.names) for row in rows).most_common(1)[0]
         # In prose, a space follows every comma.
-        spaced = all(cell[:1] == " " for cells in rows for cell in cells[1:])
+        spaced = all(row.spaced for row in rows if len(row.names) > 1)
         score = (delimiter == "\t", not spaced, count / len(rows))
         if width > 1 and score > best_score and not (spaced and options.text_field == "1"):
             best, best_score = Layout([str(column + 1) for column in range(width)], delimiter, spaced), score
-    return best
+    return replace(best, lines=hints)
 
 
-def _first_rows(opening: list[str], delimiter: str, options: InputOptions) -> Iterator[list[str]]:
+def _first_rows(opening: list[str], delimiter: str, options: InputOptions) -> Iterator[Layout]:
     number = 0
     while number < len(opening):
         row = _row_at(opening, number, delimiter, options)
-        if not _is_blank(opening[number]):
-            yield [row.names[0], *(" " * row.spaced + name for name in row.names[1:])]
+        if not is_blank(opening[number]):
+            yield row
         number = row.lines

@@ -30,7 +30,7 @@ def _visible_text(page: str) -> str | BadRecord:
         return BadRecord(TOO_LONG)
     blanker = _Blanker(page)
     blanker.feed(page + "\n")  # Never closed: on markup that is left open, that takes quadratic time.
-    if ">" in blanker.rawdata:
+    if re.search("[>\n]", blanker.rawdata.rstrip()):  # More than a last tag that is cut short.
         return BadRecord(f"a tag, a comment or a script on line {blanker.getpos()[0]} is never closed")
     return "".join(blanker.pieces)[: len(page)].ljust(len(page))
 

@@ -19,9 +19,13 @@ _BATCH_ROWS = 256
 
 def parse(stream: Stream, options: InputOptions, span: Span) -> Rows:
     with seekable(stream) as source:
-        # With a buffer, pages are read as needed, so a row group may be larger than memory. Spark's old timestamps
-        # would overflow as nanoseconds.
-        file = pq.ParquetFile(source, buffer_size=_BATCH_BYTES, pre_buffer=False, coerce_int96_timestamp_unit="us")
+        file = pq.ParquetFile(
+            source,
+            buffer_size=_BATCH_BYTES,  # Pages are then read as needed, so a row group may be larger than memory.
+            pre_buffer=False,
+            coerce_int96_timestamp_unit="us",  # Spark's old timestamps would overflow as nanoseconds.
+            page_checksum_verification=True,
+        )
         columns = _columns(file.schema_arrow.names, options)
         end = 0
         for index in range(file.num_row_groups):
@@ -63,7 +67,7 @@ def _values(column: pa.Array, name: str) -> list[Any]:
     """Python's values. A time that Python cannot hold, such as one with nanoseconds, is written out by Arrow."""
     try:
         return _cast(column, _in_microseconds).to_pylist()
-    except (ValueError, OverflowError, LookupError):
+    except (ValueError, OverflowError, LookupError, pa.ArrowException):
         if len(column) > 1:
             return [_values(column.take([row]), name)[0] for row in range(len(column))]
     try:

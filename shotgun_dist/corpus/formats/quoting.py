@@ -9,7 +9,7 @@ from shotgun_dist.corpus.formats.rows import Cells, Layout, Row, quoted_rows, un
 from shotgun_dist.corpus.records import BadRecord, Unclear
 
 _WINDOW_CHARS = 2**18  # Rows are held back in windows of this size, until the table has shown how it is quoted.
-_DOUBT_CHARS = 2**23  # How far to look for that once the number of rows depends on it.
+_DOUBT_CHARS = 2**22  # How far to look for that once the number of rows depends on it.
 _CLEAR_LEAD = 10
 
 
