@@ -4,6 +4,7 @@ import glob
 from collections.abc import Iterator
 
 from shotgun_dist.corpus.storage import Info, Location
+from shotgun_dist.corpus.stores import WEB
 from shotgun_dist.errors import ShotgunError
 
 
@@ -12,14 +13,14 @@ def expand(place: Location) -> Iterator[tuple[str, Info]]:
     root = place
     if info := place.info():
         matches = {place.path: info}
-    elif glob.has_magic(place.path):
+    elif glob.has_magic(place.path) and not (place.scheme in WEB and "?" in place.path):
         while glob.has_magic(root.path) and not root.info():
             root = root.parent
         matches = root.glob(place.path.removeprefix(root.path).lstrip("/"))
     else:
         matches = {}
     if not matches:
-        check = "the path" if place.is_local else "the bucket's name and the path"
+        check = "the path" if place.is_local or place.scheme in WEB else "the bucket's name and the path"
         raise ShotgunError(f"found nothing at {place.name}. Check {check}.")
     for path, info in matches.items():
         for file, details in (place.at(path).find() if info["type"] == "directory" else {path: info}).items():

@@ -6,25 +6,30 @@ import io
 import os
 import posixpath
 import re
+import tempfile
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
+from urllib.parse import urlsplit
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
+from shotgun_dist.corpus.redaction import redact, shown_url
+from shotgun_dist.corpus.stores import EXTRAS, WEB, file_system
 from shotgun_dist.corpus.streams import guarded
 from shotgun_dist.errors import ShotgunError, UsageError
 
-EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs", "az": "azure", "abfs": "azure", "abfss": "azure"}
 TEMPORARY_SUFFIX = ".tmp"
 _DISK = LocalFileSystem()
 _REMOTE_BLOCK_BYTES = 2**20  # The libraries read up to 50 MB ahead, many times a shard.
-_SECRET_NAME = re.compile("key|secret|token|password|credential|connection_string", re.IGNORECASE)
-_SECRET_IN_URL = re.compile(r"(?<=://)[^/@\s]*:[^@\s]*@|\?[^\s/=]+=\S*")
+_TRY_LATER = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+# Listings of hf:// are costly and rationed, and a file's details come from its folder's listing.
+_KEEP_LISTINGS = ("hf",)
 
 Info = dict[str, Any]
 
@@ -51,17 +56,18 @@ class Location:
             raise UsageError("a path is empty. Name a file, a folder or a bucket.")
         if scheme == "file":
             return cls(_DISK, os.path.normpath(_DISK._strip_protocol(url)))
-        shown = _SECRET_IN_URL.sub("", url)
+        shown = shown_url(url)
         if scheme in EXTRAS and re.match(r"\w+://[^/]*:", url):
             raise UsageError("a bucket's URL holds a password or a port. Give it with --storage-option.")
         try:
-            fs, path = fsspec.url_to_fs(url, **(options or {}))
+            fs, path = file_system(scheme, url, options or {})
+            fs.invalidate_cache()  # fsspec hands out the instance that an earlier job used.
             return cls(fs, path, scheme)
         except ImportError as error:
             remedy = f"Install shotgun-dist with its [{EXTRAS[scheme]}] extra" if scheme in EXTRAS else error
             raise UsageError(f"{shown} needs a library that is not installed. {remedy}.") from None
         except (ValueError, TypeError) as error:
-            cause = _redact(str(error), options or {})
+            cause = redact(str(error), options or {})
             raise UsageError(f"cannot open {shown}: {cause}. Check the URL and --storage-option.") from None
 
     @property
@@ -73,7 +79,12 @@ class Location:
         """The path or URL as messages and the output show it."""
         if self.is_local:
             return self.path.encode(errors="backslashreplace").decode()
-        return _SECRET_IN_URL.sub("", self.path) if "://" in self.path else f"{self.scheme}://{self.path}"
+        return shown_url(self.path) if "://" in self.path else f"{self.scheme}://{self.path}"
+
+    @property
+    def base_name(self) -> str:
+        """The last part of the name, without a URL's query."""
+        return posixpath.basename(urlsplit(self.name).path if self.scheme in WEB else self.name)
 
     @property
     def identity(self) -> str:
@@ -94,37 +105,38 @@ class Location:
         return self.name
 
     def info(self) -> Info | None:
-        with self.guard("read"), suppress(FileNotFoundError, NotADirectoryError):
+        with self._afresh("read"), suppress(FileNotFoundError, NotADirectoryError):
             return self.fs.info(self.path)
         return None
 
     def find(self) -> dict[str, Info]:
         """Every file below this folder, by its path."""
-        with self.guard("list"), suppress(FileNotFoundError):
+        with self._afresh("list"), suppress(FileNotFoundError):
             if self.is_local:
                 return {path: _local_info(path) for path in _walk(self.path)}
             return self.fs.find(self.path, detail=True)
         return {}
 
     def glob(self, pattern: str) -> dict[str, Info]:
-        with self.guard("list"), suppress(FileNotFoundError):
+        with self._afresh("list"), suppress(FileNotFoundError):
             found = self.fs.glob(f"{glob.escape(self.path.rstrip('/'))}/{pattern}", detail=True)
             return {path: _local_info(path) for path in found} if self.is_local else found
         return {}
 
     def children(self) -> list[str]:
-        with self.guard("list"), suppress(FileNotFoundError):
+        with self._afresh("list"), suppress(FileNotFoundError):
             paths = (path.rstrip("/") for path in self.fs.ls(self.path, detail=False))
-            return sorted(path.rpartition("/")[2] for path in paths if path != self.path.rstrip("/"))
+            return sorted({path.rpartition("/")[2] for path in paths if path != self.path.rstrip("/")})
         return []
 
     def read(self) -> bytes | None:
-        with self.guard("read"), suppress(FileNotFoundError):
+        with self._afresh("read"), suppress(FileNotFoundError):
             return self.fs.cat_file(self.path)
         return None
 
     def open(self) -> io.BufferedReader:
-        with self.guard("read"):
+        """The bytes as they are stored, whatever the Content-Encoding."""
+        with self._afresh("read"):
             file = io.FileIO(self.path) if self.is_local else self.fs.open(self.path, block_size=_REMOTE_BLOCK_BYTES)
         return guarded(file, lambda: self.guard("read"))
 
@@ -137,6 +149,28 @@ class Location:
                 return
             with self._staged(data, staging) as temporary:
                 temporary.replace(self.path)
+
+    @contextmanager
+    def writing(self) -> Iterator[BinaryIO]:
+        """A file to write as a stream. It is published when the block ends, unless by an error."""
+        folder = Path(self.path).parent if self.is_local else Path(tempfile.gettempdir())
+        temporary = folder / f".{uuid.uuid4().hex}{TEMPORARY_SUFFIX}"
+        with self.guard("write"):
+            folder.mkdir(parents=True, exist_ok=True)
+            temporary.touch(0o666 if self.is_local else 0o600, exist_ok=False)
+        try:
+            with temporary.open("wb") as file:
+                yield file
+                with self.guard("write"):
+                    file.flush()
+                    os.fsync(file.fileno())
+            with self.guard("write"):
+                if self.is_local:
+                    temporary.replace(self.path)
+                else:
+                    self.fs.put_file(str(temporary), self.path)
+        finally:
+            temporary.unlink(missing_ok=True)
 
     def create(self, data: bytes, staging: "Location") -> bytes:
         """Publish a file unless it exists, and return the content of whichever writer came first."""
@@ -183,15 +217,20 @@ class Location:
         finally:
             temporary.unlink(missing_ok=True)
 
+    def _afresh(self, action: str) -> AbstractContextManager[None]:
+        """`guard`, for a call that a cached listing could answer. That would miss what other processes wrote."""
+        if action == "list" or self.scheme not in _KEEP_LISTINGS:
+            self.fs.invalidate_cache()
+        return self.guard(action)
+
     @contextmanager
     def guard(self, action: str) -> Iterator[None]:
-        """Run a call to the storage, never on a cached listing, and put its failure in the user's terms."""
-        self.fs.invalidate_cache()
+        """Run a call to the storage, and put its failure in the user's terms."""
         try:
             yield
         except Exception as error:
             kind, remedy = self._diagnose(error)
-            cause = _redact(getattr(error, "strerror", None) or str(error) or repr(error), self.fs.storage_options)
+            cause = redact(getattr(error, "strerror", None) or str(error) or repr(error), self.fs.storage_options)
             raise kind(f"cannot {action} {self.name}: {' '.join(cause.split()).rstrip('.')}. {remedy}") from None
 
     def _diagnose(self, error: Exception) -> tuple[type[StorageError], str]:
@@ -199,10 +238,23 @@ class Location:
             return StorageError, "Free some space, then run the same command to resume."
         if self.is_local:
             return StorageError, "Check the path and its permissions."
-        lasting = isinstance(error, FileNotFoundError | PermissionError | ValueError | TypeError)
-        if lasting or re.search("Credential|Authentication|Profile|Validation", type(error).__name__):
-            return StorageError, "Check the bucket's name, your credentials and --storage-option."
+        if _is_lasting(error):
+            place = "the URL" if self.scheme in WEB else "the bucket's name"
+            return StorageError, f"Check {place}, your credentials and --storage-option."
         return PassingFault, "Check the connection, then run the same command to resume."
+
+
+def _is_lasting(error: Exception) -> bool:
+    """Whether the store refused, rather than failed. Each library has its own errors, and place for HTTP's status."""
+    for holder in (error, getattr(error, "response", None)):
+        for name in ("status", "status_code", "code"):
+            if isinstance(status := getattr(holder, name, None), int) and status >= HTTPStatus.BAD_REQUEST:
+                return status < HTTPStatus.INTERNAL_SERVER_ERROR and status not in _TRY_LATER
+    return (
+        isinstance(error, FileNotFoundError | PermissionError | ValueError | TypeError)
+        or bool(re.search("Credential|Authentication|Refresh|Profile|Validation", type(error).__name__))
+        or str(error).startswith("Forbidden")  # gcsfs's 403 is a plain OSError.
+    )
 
 
 def _walk(folder: str, above: frozenset[str] = frozenset()) -> Iterator[str]:
@@ -219,13 +271,3 @@ def _local_info(path: str) -> Info:
         return _DISK.info(path)
     except FileNotFoundError:  # A broken link.
         return {"type": "other"}
-
-
-def _redact(message: str, options: Mapping[str, Any]) -> str:
-    provided = {name: value for name, value in os.environ.items() if name.startswith(("AWS_", "AZURE_"))}
-    for name, value in {**provided, **options}.items():
-        if isinstance(value, Mapping):
-            message = _redact(message, value)
-        elif isinstance(value, str) and len(value) > 3 and _SECRET_NAME.search(name):
-            message = message.replace(value, "***")
-    return _SECRET_IN_URL.sub("", message)
