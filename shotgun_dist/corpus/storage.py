@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, BinaryIO
-from urllib.parse import urlsplit
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
@@ -80,11 +79,6 @@ class Location:
         if self.is_local:
             return self.path.encode(errors="backslashreplace").decode()
         return shown_url(self.path) if "://" in self.path else f"{self.scheme}://{self.path}"
-
-    @property
-    def base_name(self) -> str:
-        """The last part of the name, without a URL's query."""
-        return posixpath.basename(urlsplit(self.name).path if self.scheme in WEB else self.name)
 
     @property
     def identity(self) -> str:

@@ -1,7 +1,11 @@
 """Joining a running Ray cluster, and checking that its machines can do the job."""
 
 import logging
+import os
+import re
+import signal
 import socket
+import threading
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,33 +17,61 @@ from shotgun_dist import __version__
 from shotgun_dist.corpus.inputs import InputFile
 from shotgun_dist.corpus.output import Output
 from shotgun_dist.corpus.storage import Location
-from shotgun_dist.errors import ShotgunError, UsageError
+from shotgun_dist.errors import ShotgunError
 
 _CONNECT_SECONDS = 5
 
 
 @contextmanager
 def connect(address: str) -> Iterator[None]:
-    """Leaves a connection that the calling program made as it is."""
+    """Leaves a connection that the calling program made as it is, and the program's handling of SIGTERM too."""
     if ray.is_initialized():
         yield
         return
-    if "://" in address:
-        raise UsageError(
-            "--address takes `auto` or the head's HOST:PORT. From outside a cluster, use `ray job submit`."
-        )
     try:
         if address != "auto":  # Ray itself would keep trying for many minutes.
             host, _, port = address.rpartition(":")
             socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
-        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+        with _keeping_sigterm(), _hiding_a_url():
+            ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     except (OSError, ValueError, OverflowError, RuntimeError, ray.exceptions.RayError) as error:
-        cause = str(error).partition("\n")[0].rstrip(".")
-        raise ShotgunError(f"cannot join Ray at {address}: {cause}. Check --address and Ray's token.") from None
+        raise ShotgunError(f"cannot join Ray at {address}: {_explain(error)}") from None
     try:
         yield
     finally:
-        ray.shutdown()
+        with _keeping_sigterm():
+            ray.shutdown()
+
+
+def _explain(error: BaseException) -> str:
+    if "Version mismatch" in (message := f"{error.__cause__ or ''}{error}"):
+        versions = re.findall(r"Ray: (\S+)\s+Python: (\S+)", message)
+        there, here = (f"Ray {ray_version} on Python {python}" for ray_version, python in versions[:2])
+        return f"the cluster has {there}, and this process has {here}. Install the same versions on both."
+    cause = str(error).partition("\n")[0].rstrip(".")
+    return f"{cause}. Check --address and Ray's token."
+
+
+@contextmanager
+def _keeping_sigterm() -> Iterator[None]:
+    """Ray sets a handler that dumps the native stack when it starts, and clears any handler when it stops."""
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    finally:
+        if handler is not None and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)
+
+
+@contextmanager
+def _hiding_a_url() -> Iterator[None]:
+    """For `auto`, Ray takes RAY_ADDRESS even if that is the URL meant for `ray job submit`."""
+    url = os.environ.pop("RAY_ADDRESS") if "://" in os.environ.get("RAY_ADDRESS", "") else None
+    try:
+        yield
+    finally:
+        if url:
+            os.environ["RAY_ADDRESS"] = url
 
 
 def require_shared(output: Output, files: Sequence[InputFile]) -> None:

@@ -1,8 +1,6 @@
 """A job from start to finish: find the input, claim the output, run what is left, and sum up."""
 
 import logging
-import os
-import sys
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -19,9 +17,10 @@ from shotgun_dist.corpus.parts import Parts, Publisher, table_schemas
 from shotgun_dist.corpus.sample import check_options, take_sample
 from shotgun_dist.corpus.storage import Location
 from shotgun_dist.engine import sizing
+from shotgun_dist.engine.address import cluster_address
 from shotgun_dist.engine.options import JobArguments
-from shotgun_dist.engine.rounds import Runner, run_to_end
-from shotgun_dist.engine.shard import run_here
+from shotgun_dist.engine.rounds import run_to_end
+from shotgun_dist.engine.workers import Workers, on_cluster, on_this_machine
 from shotgun_dist.methods import find_method
 from shotgun_dist.options import function_taking, values_of
 from shotgun_dist.settings import Settings
@@ -30,6 +29,7 @@ log = logging.getLogger(__name__)
 
 COUNTS = ("documents", "words", "annotations", "rejected", "fanned_out")
 _EXAMPLES = 5
+_GLANCE_SECONDS, _DRY_RUN_SECONDS = 0.15, 2  # The trials that choose the workers, and that estimate a job.
 
 
 @function_taking(JobArguments)
@@ -44,15 +44,13 @@ def annotate_corpus(arguments: JobArguments) -> dict[str, Any]:
 
 
 def run_job(arguments: JobArguments) -> dict[str, Any]:
-    job = _Job(arguments)
-    return job.estimate() if arguments.dry_run else job.run()
-
-
-def _ambient_address() -> str | None:
-    """`ray job submit` sets RAY_ADDRESS, and a program that has started Ray means to use it."""
-    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
-        return "auto"
-    return os.environ.get("RAY_ADDRESS")
+    if arguments.dry_run:
+        return _Job(arguments).estimate()
+    address = cluster_address(arguments.address, arguments.workers)
+    with ExitStack() as stack:
+        # If it is known to be wanted, Ray starts while the input is sampled and the method is loaded.
+        early = stack.enter_context(on_this_machine(arguments.workers)) if arguments.workers and not address else None
+        return _Job(arguments).run(stack, address, early)
 
 
 class _Job:
@@ -78,28 +76,27 @@ class _Job:
         self.request = manifest.Request(about, options, inputs.files, self.shard_words * sizing.BYTES_PER_WORD)
         self.schemas = table_schemas(pipeline.schema, options.keep_columns, about)
 
-    def run(self) -> dict[str, Any]:
-        if not self.arguments.overwrite and (old := manifest.finished_by_another_release(self.output, self.request)):
+    def run(self, stack: ExitStack, address: str | None, workers: Workers | None) -> dict[str, Any]:
+        """Without an address or workers, the job starts as many as pay. Whatever it starts ends with `stack`."""
+        overwrite = self.arguments.overwrite
+        if not overwrite and (old := manifest.finished_by_another_release(self.output, self.request)):
             return old
-        workers = self.arguments.workers
-        address = self.arguments.address or (None if workers == 1 else _ambient_address())
-        with ExitStack() as stack:
-            # Whatever can refuse the job comes before --overwrite deletes anything.
-            if address:
-                from shotgun_dist.engine import cluster
-
-                stack.enter_context(cluster.connect(address))
-                cluster.require_shared(self.output, self.inputs.files)
-            claim = manifest.claim(self.output, self.request, self.arguments.overwrite)
-            publisher = Publisher(self.output, claim.job, self.schemas)
-            publisher.publish(EMPTY_PART, Parts(self.schemas), always_errors=True)
-            done = self.output.done(claim.job)
-            counts = dict(self.output.counts(claim.job, done))
-            if not all(item.is_done(done) for item in claim.work):
-                self.output.summary.remove()
-                words = self._words_left(counts)
-                runner = self._runner(stack, publisher, workers or (None if address else self._workers(words)), address)
-                run_to_end(runner, claim, publisher, counts, words, self.arguments.progress)
+        if address:  # Whatever can refuse the job comes before --overwrite deletes anything.
+            workers = stack.enter_context(on_cluster(address, self.arguments.workers, self.output, self.inputs.files))
+        # An earlier run may have died of a document, which only a worker can meet in safety.
+        is_new = overwrite or not self.output.manifest.info()
+        claim = manifest.claim(self.output, self.request, overwrite)
+        publisher = Publisher(self.output, claim.job, self.schemas)
+        publisher.publish(EMPTY_PART, Parts(self.schemas), always_errors=True)
+        done = self.output.done(claim.job)
+        counts = dict(self.output.counts(claim.job, done))
+        if not all(item.is_done(done) for item in claim.work):
+            self.output.summary.remove()
+            words = self._words_left(counts)
+            workers = workers or stack.enter_context(on_this_machine(self._workers_that_pay(words)))
+            workers.load(self.pipeline, head_start=is_new)
+            runner = partial(workers.run, self.options, publisher, self.fan_out_words)
+            run_to_end(runner, claim, publisher, counts, words, self.arguments.progress)
         summary = self._summary(claim.job, counts)
         publisher.require_ownership()
         return manifest.finish(self.output, claim, summary)
@@ -110,8 +107,8 @@ class _Job:
         done = set() if overwrite else self.output.done(claim.job)
         finished = all(item.is_done(done) for item in claim.work)
         words = 0 if finished else self._words_left(dict(self.output.counts(claim.job, done)))
-        workers = self.arguments.workers or self._workers(words)
-        seconds, size = sizing.trial(self.pipeline, self.sample.documents, self.schemas)
+        workers = self.arguments.workers or self._workers_that_pay(words)
+        trial = sizing.trial(self.pipeline, self.sample.documents, self.schemas, _DRY_RUN_SECONDS)
         return {
             "files": len(self.inputs.files),
             "input_bytes": sum(file.size for file in self.inputs.files),
@@ -119,33 +116,21 @@ class _Job:
             "shard_words": self.shard_words,
             "workers": workers,
             "estimated_words": words,
-            "estimated_seconds": words * seconds / workers + (sizing.RAY_START_SECONDS if workers > 1 else 0),
-            "estimated_output_bytes": round(words * size),
+            "estimated_seconds": sizing.job_seconds(words * trial.seconds, workers, sizing.ray_start_seconds()),
+            "estimated_output_bytes": round(words * trial.bytes),
             "passed_over": self.inputs.passed_over,
         }
 
     def _words_left(self, counts: Mapping[str, Counter[str]]) -> int:
         return max(self.sample.words - sum(shard["words"] for shard in counts.values()), 0)
 
-    def _workers(self, words: int) -> int:
+    def _workers_that_pay(self, words: int) -> int:
         longest = max((len(document.text) for document in self.sample.documents), default=0) / sizing.BYTES_PER_WORD
         shards = words / (self.shard_words if longest >= self.fan_out_words else max(self.shard_words, longest))
-        return sizing.default_workers(words / self.pipeline.words_per_second, shards)
-
-    def _runner(self, stack: ExitStack, publisher: Publisher, workers: int | None, address: str | None) -> Runner:
-        if workers == 1 and not address:
-            return partial(run_here, self.pipeline, self.options, publisher)
-        from shotgun_dist.engine.local import local_ray
-
-        if not address:
-            self.pipeline.warm_up()  # Or every worker would compile the kernels at once.
-            log.info("Starting %s workers.", workers)
-            stack.enter_context(local_ray(workers))
-        from shotgun_dist.engine import scheduler, shipping, tasks
-
-        shipment = shipping.ship(self.pipeline, with_files=bool(address))
-        assignment = tasks.Assignment(shipment, self.options, publisher, self.fan_out_words, workers)
-        return partial(scheduler.run_on_ray, assignment, own_ray=not address)
+        if shards < 2:
+            return 1
+        trial = sizing.trial(self.pipeline, self.sample.documents, self.schemas, _GLANCE_SECONDS)
+        return sizing.default_workers(words * trial.seconds, shards, sizing.ray_start_seconds())
 
     def _summary(self, job: str, counts: Mapping[str, Counter[str]]) -> dict[str, Any]:
         total: Counter[str] = Counter()

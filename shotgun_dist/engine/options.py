@@ -23,7 +23,7 @@ class RunOptions:
         "integer", "share out documents this long (default: 20 s of work)", metavar="N", least=1
     )
     shard_words: int | None = option(
-        "integer", "rough size of a shard (default: 2 to 60 s of work)", metavar="N", least=1
+        "integer", "rough size of a shard (default: 1 to 60 s of work)", metavar="N", least=1
     )
     overwrite: bool = option("switch", "delete an earlier job's output and start afresh", default=False)
     dry_run: bool = option("switch", "show the plan, with estimates of time and size, and write nothing", default=False)

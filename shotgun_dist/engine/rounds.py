@@ -35,6 +35,7 @@ def run_to_end(
 ) -> None:
     """Add every shard to `counts`. `words` is an estimate of what is left, for the progress bar."""
     output, pauses = publisher.output, iter(PAUSES)
+    listed_before: set[str] | None = None  # At the start of the last round, if that ran to its end.
     hidden = None if progress is None else not progress
     with tqdm(total=words, unit=" words", unit_scale=True, smoothing=0.02, leave=False, disable=hidden) as bar:
         while True:
@@ -43,10 +44,16 @@ def run_to_end(
                 if not (work := [item for item in claim.work if not item.is_done(done)]):
                     counts.update(output.counts(claim.job, done - counts.keys()))  # A twin job may have done some.
                     return
+                stalled, listed_before = done == listed_before, None
+                if stalled:
+                    raise PassingFault(f"{output.root.name} does not list what was written to it. Check the storage.")
                 for shard, shard_counts in runner(work, done):
-                    counts[shard], pauses = shard_counts, iter(PAUSES)
+                    if shard not in counts:
+                        pauses = iter(PAUSES)
+                    counts[shard] = shard_counts
                     bar.total = max(bar.total, bar.n + shard_counts["words"])
                     bar.update(shard_counts["words"])
+                listed_before = done
             except (PassingFault, ClusterFault) as fault:
                 if (pause := next(pauses, None)) is None:
                     raise

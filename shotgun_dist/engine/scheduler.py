@@ -1,7 +1,8 @@
 """Keeping the cluster busy with a bounded number of tasks. The driver passes references, and never a document."""
 
+import logging
 from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,26 +13,77 @@ from shotgun_dist.corpus.plan import Shard, Stream, Work
 from shotgun_dist.corpus.storage import PassingFault
 from shotgun_dist.engine.rounds import ClusterFault
 from shotgun_dist.engine.shard import Finished
-from shotgun_dist.engine.tasks import CRASHES, Assignment, cluster_fault, do_shard, read_stream, root_cause
+from shotgun_dist.engine.shipping import Assignment
+from shotgun_dist.engine.tasks import CRASHES, cluster_fault, do_shard, read_stream, root_cause
+from shotgun_dist.errors import ShotgunError
+
+log = logging.getLogger(__name__)
 
 _TRIES = 4
 _ISOLATE_FROM_TRY = 2
 _SHARDS_PER_READER = 16
+_MAPPED_PER_TASK = 4  # Results come in order, so that with fewer a slow item would idle the other workers.
 _WAIT_SECONDS = 1  # How soon a cluster that has grown is noticed.
 
 
-def run_on_ray(
-    assignment: Assignment, work: Sequence[Work], done: Collection[str], *, own_ray: bool
-) -> Iterator[Finished]:
+def run_on_ray(assignment: Assignment, work: Sequence[Work], done: Collection[str]) -> Iterator[Finished]:
     scheduler = _Scheduler(assignment, work, done)
     try:
         yield from scheduler.run()
-    except (KeyboardInterrupt, GeneratorExit):
-        if own_ray:  # It ends with the job, and cancelling a task just as it finishes can crash Ray's driver.
-            scheduler.abandon()
-        raise
     finally:
         scheduler.cancel()
+
+
+def map_on_ray(function: Callable[[Any], Any], workers: int | None, items: Iterable[Any]) -> Iterator[Any]:
+    """Like `map`. Items are taken no faster than they are done, which bounds memory. Ray retries a lost task."""
+    shared, waiter = ray.put(function), _Waiter()
+    running: deque[ray.ObjectRef] = deque()
+
+    def oldest() -> Any:
+        while not waiter.wait([running[0]]):
+            pass
+        return ray.get(running.popleft())
+
+    try:
+        for item in items:
+            running.append(_apply.remote(shared, item))
+            if len(running) >= _MAPPED_PER_TASK * _tasks_in_flight(workers):
+                yield oldest()
+        while running:
+            yield oldest()
+    except RayError as error:
+        if isinstance(cause := root_cause(error), CRASHES):
+            raise ShotgunError("a worker died, probably for lack of memory. Try fewer --workers.") from None
+        raise (cluster_fault(cause) if isinstance(cause, RayError) else cause) from None
+
+
+@ray.remote
+def _apply(function: Callable[[Any], Any], item: Any) -> Any:
+    return function(item)
+
+
+def _tasks_in_flight(workers: int | None) -> int:
+    """Twice the CPUs: the tasks that wait are the demand that makes the autoscaler add machines."""
+    return workers or 2 * _cpus() + 8
+
+
+def _cpus() -> int:
+    return int(ray.cluster_resources().get("CPU", 0))
+
+
+class _Waiter:
+    """Waits a moment for any task, and says so each time that the cluster comes to have nothing to run one on."""
+
+    def __init__(self) -> None:
+        self._starved = False
+
+    def wait(self, tasks: list[Any]) -> bool:
+        ready = bool(ray.wait(tasks, timeout=_WAIT_SECONDS, fetch_local=False)[0])
+        starved = not ready and not _cpus()
+        if starved and not self._starved:
+            log.warning("The cluster has no CPUs. Waiting for a machine to join it; `ray status` shows any on the way.")
+        self._starved = starved
+        return ready
 
 
 class _Scheduler:
@@ -45,29 +97,23 @@ class _Scheduler:
 
     def run(self) -> Iterator[Finished]:
         """A shard that keeps failing ends the round, once the tasks under way have finished."""
+        waiter = _Waiter()
         while self._running or (not self._fault and (self._shards or self._streams or self._readers)):
-            limit = self._limit()
+            limit = _tasks_in_flight(self._assignment.workers)
             if not self._fault:
                 self._fill(limit)
             room = not self._fault and len(self._running) < limit
-            ray.wait([*self._running, *(self._readers if room else [])], timeout=_WAIT_SECONDS, fetch_local=False)
+            waiter.wait([*self._running, *(self._readers if room else [])])
             for task in _ready(list(self._running)):
                 if finished := self._collect(task):
                     yield finished
         if self._fault:
             raise self._fault
 
-    def abandon(self) -> None:
-        self._running, self._readers = {}, []
-
     def cancel(self) -> None:
         for task in (*self._running, *self._readers):
             with suppress(RayError):
                 ray.cancel(task, force=True)
-
-    def _limit(self) -> int:
-        """Twice the CPUs: the tasks that wait are the demand that makes the autoscaler add machines."""
-        return self._assignment.workers or 2 * int(ray.cluster_resources().get("CPU", 0)) + 8
 
     def _fill(self, limit: int) -> None:
         while len(self._running) < limit and (ready := _ready(self._readers)):

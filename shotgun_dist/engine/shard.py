@@ -5,9 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from threadpoolctl import threadpool_limits
-
-from shotgun_dist.annotator.pipeline import Annotated, Pipeline, Segmentations
+from shotgun_dist.annotator.pipeline import Annotated, Segmentations
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.parts import Parts, Publisher
 from shotgun_dist.corpus.plan import Shard, Stream, Work, batches
@@ -28,8 +26,9 @@ class FanOut:
     words: int
     annotate: Annotate
 
-    def takes(self, document: Document) -> bool:
-        return len(document.text) >= self.words and len(document.text.split(maxsplit=self.words)) >= self.words
+
+def has_words(document: Document, words: int) -> bool:
+    return len(document.text) >= words and len(document.text.split(maxsplit=words)) >= words
 
 
 def run_shard(
@@ -39,7 +38,7 @@ def run_shard(
     for batch in batches(shard.read(options), _BATCH_CHARS):
         parts.reject([record for record in batch if isinstance(record, Rejection)])
         documents = [record for record in batch if isinstance(record, Document)]
-        for long, group in groupby(documents, lambda document: fan_out and fan_out.takes(document)):
+        for long, group in groupby(documents, lambda document: fan_out and has_words(document, fan_out.words)):
             if long and fan_out:
                 parts.counts["fanned_out"] += sum(_add(parts, [document], fan_out.annotate) for document in group)
             else:
@@ -48,14 +47,9 @@ def run_shard(
     return shard.name, parts.counts
 
 
-def run_here(
-    pipeline: Pipeline, options: InputOptions, publisher: Publisher, work: Iterable[Work], done: Collection[str]
-) -> Iterator[Finished]:
-    pipeline.warm_up()
-    with threadpool_limits(1):
-        for item in work:
-            for shard in item.shards(options, done) if isinstance(item, Stream) else [item]:
-                yield run_shard(shard, options, publisher, pipeline.annotate_documents)
+def shards_of(work: Iterable[Work], options: InputOptions, done: Collection[str]) -> Iterator[Shard]:
+    for item in work:
+        yield from item.shards(options, done) if isinstance(item, Stream) else [item]
 
 
 def _add(parts: Parts, documents: list[Document], annotate: Annotate) -> bool:

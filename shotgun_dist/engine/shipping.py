@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import ray
 from filelock import FileLock
 
 from shotgun_dist.annotator import Pipeline, load_pipeline
 from shotgun_dist.corpus.manifest import differences
+from shotgun_dist.corpus.options import InputOptions
+from shotgun_dist.corpus.parts import Publisher
 from shotgun_dist.errors import ShotgunError
 from shotgun_dist.scoring.vector_files import locate_vectors
 from shotgun_dist.settings import Settings
@@ -23,15 +24,19 @@ class Parcel:
     """A file or folder in Ray's object store, which each machine unpacks once."""
 
     name: str
-    files: dict[str, ray.ObjectRef]
+    files: dict[str, Any]  # A reference to each file's content.
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @classmethod
     def pack(cls, path: Path) -> "Parcel":
+        import ray
+
         files = [file for file in path.rglob("*") if file.is_file()] if path.is_dir() else [path]
         return cls(path.name, {str(file.relative_to(path.parent)): ray.put(_mapped(file)) for file in files})
 
     def unpack(self) -> str:
+        import ray
+
         folder = Path(ray.get_runtime_context().get_temp_dir(), "shotgun-dist", self.key)
         folder.parent.mkdir(exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):
@@ -55,6 +60,17 @@ class Shipment:
 
     def pipeline(self) -> Pipeline:
         return _unpack(self)
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """What a worker needs to do any shard of a job."""
+
+    shipment: Shipment
+    options: InputOptions
+    publisher: Publisher
+    fan_out_words: int
+    workers: int | None  # None takes the whole cluster.
 
 
 def ship(pipeline: Pipeline, with_files: bool) -> Shipment:

@@ -1,7 +1,6 @@
 """The Ray tasks that the driver submits: one reads a stream, the other does a shard."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,12 +9,11 @@ from ray.exceptions import ActorDiedError, OutOfMemoryError, RayError, RayTaskEr
 
 from shotgun_dist.annotator.pipeline import Segmentations
 from shotgun_dist.corpus.options import InputOptions
-from shotgun_dist.corpus.parts import Publisher
 from shotgun_dist.corpus.plan import Shard, Stream
 from shotgun_dist.engine.fan_out import annotate_long, call
 from shotgun_dist.engine.rounds import ClusterFault
 from shotgun_dist.engine.shard import Annotate, FanOut, Finished, run_shard
-from shotgun_dist.engine.shipping import Shipment
+from shotgun_dist.engine.shipping import Assignment
 
 CRASHES = (WorkerCrashedError, OutOfMemoryError, ActorDiedError)
 _TRIES = 3
@@ -26,17 +24,9 @@ class WorkerCrash(Exception):
     """Laid at a document's door once it has happened several times."""
 
 
-@dataclass(frozen=True)
-class Assignment:
-    shipment: Shipment
-    options: InputOptions
-    publisher: Publisher
-    fan_out_words: int
-    workers: int | None  # None takes the whole cluster.
-
-
 # A reader mostly waits for its shards to be taken. If it held a CPU meanwhile, readers could starve the shards.
-@ray.remote(num_cpus=0, max_retries=0, scheduling_strategy="SPREAD", **_BACK_PRESSURE)
+# Ray can run a lost reader again, since it yields the same shards in the same order.
+@ray.remote(num_cpus=0, max_retries=_TRIES, scheduling_strategy="SPREAD", **_BACK_PRESSURE)
 def read_stream(stream: Stream, options: InputOptions, done: Collection[str]) -> Iterator[Shard]:
     yield from stream.shards(options, done)
 

@@ -15,7 +15,6 @@ from corpus.helpers import annotate, json_lines, make_texts, rows, write
 from shotgun_dist import Annotator, ShotgunError
 from shotgun_dist.annotator import Pipeline
 from shotgun_dist.cli import main
-from shotgun_dist.engine import sizing
 
 TEXTS = make_texts(40)
 
@@ -109,12 +108,6 @@ def test_a_clean_run_off_a_terminal_is_quiet_and_needs_no_ray(corpus, out):
 def test_the_progress_bar_shows_speed_and_time_left(corpus, out, capsys):
     annotate(corpus, out, progress=True)
     assert " words/s]" in capsys.readouterr().err
-
-
-def test_ray_starts_only_when_it_pays(monkeypatch):
-    monkeypatch.setattr(sizing, "usable_cores", lambda: 2)
-    assert [sizing.default_workers(seconds, shards=50) for seconds in (1, 30, 300)] == [1, 1, 2]
-    assert sizing.default_workers(300, shards=1) == 1
 
 
 def test_passed_over_files_are_reported(corpus, out, command):
