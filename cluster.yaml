@@ -1,5 +1,5 @@
 # An autoscaling Ray cluster on AWS: one small head, and up to 32 spot workers of 32 cores each.
-# From the repository's root: `pip wheel --no-deps -w dist . && ray up cluster.yaml`. See docs/clusters.md.
+# It needs the roles of jobs/aws-roles.yaml, and a wheel in dist/. docs/clusters.md has the commands.
 cluster_name: shotgun-dist
 max_workers: 32
 upscaling_speed: 2.0
@@ -25,6 +25,8 @@ available_node_types:
         - DeviceName: /dev/sda1
           Ebs: {VolumeSize: 60, VolumeType: gp3, Encrypted: true}
       MetadataOptions: &metadata {HttpTokens: required}
+      # The role that `ray up` would make can neither give workers a role nor look up their image.
+      IamInstanceProfile: {Name: shotgun-dist-head}
   worker:
     min_workers: 0
     max_workers: 32
@@ -36,8 +38,7 @@ available_node_types:
       BlockDeviceMappings: *disk
       MetadataOptions: *metadata
       InstanceMarketOptions: {MarketType: spot}
-      # `ray up` makes this profile, with access to S3, but gives it only to the head.
-      IamInstanceProfile: {Name: ray-autoscaler-v1}
+      IamInstanceProfile: {Name: shotgun-dist-worker}
 
 # Only the wheel travels, never a corpus that lies in the checkout.
 file_mounts:

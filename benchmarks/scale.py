@@ -1,7 +1,8 @@
 """How `annotate` scales: with workers, document length and corpus size, and how fast it schedules shards.
 
 python benchmarks/scale.py                                   # every table, at full size
-python benchmarks/scale.py workers --method fast --words 500000
+python benchmarks/scale.py workers                           # two workers against one, start-up included
+python benchmarks/scale.py corpus --method fast --words 500000
 """
 
 import argparse
@@ -22,7 +23,7 @@ from reporting import peak_mb, print_table
 from texts import novel, reuters
 
 from shotgun_dist import Annotator
-from shotgun_dist.engine.sizing import BYTES_PER_WORD, default_shard_words
+from shotgun_dist.engine.sizing import BYTES_PER_WORD, default_shard_words, ray_start_seconds
 from shotgun_dist.settings import METHODS
 
 CORES_TO_FEED = 2000
@@ -40,8 +41,8 @@ class Run:
     shards: list[tuple[float, int]] = field(default_factory=list)  # When each was published, and its words.
 
     def steady(self, workers: int) -> list[tuple[float, int]]:
-        """The shards published while every worker was warm and had work."""
-        if len(shards := self.shards[2 * workers - 1 : len(self.shards) - workers]) < 2:
+        """The later shards, published while every worker was warm and had work."""
+        if len(shards := self.shards[len(self.shards) // 2 : len(self.shards) - workers]) < 2:
             raise SystemExit("Too few shards for a steady state. Give more --words or --shards.")
         return shards
 
@@ -50,17 +51,23 @@ class Run:
         return sum(words for _, words in shards[1:]) / (shards[-1][0] - shards[0][0])
 
 
-def annotate(name: str, content: str, method: str, *options: object) -> Run:
+def annotate(name: str, content: str, method: str, *options: object, watch: bool = True, on_ray: bool = False) -> Run:
+    """Watching takes CPU from the job. With `on_ray` the job is a resumed one, which leaves all to the workers."""
     with tempfile.TemporaryDirectory() as folder:
-        corpus, out, run = Path(folder, name), Path(folder, "out"), Run()
-        corpus.write_text(content, encoding="utf-8")
-        command = [sys.executable, "-m", "shotgun_dist", "annotate", corpus, "-o", out, "--method", method, *options]
+        corpus, out, run = Path(folder, "in"), Path(folder, "out"), Run()
+        corpus.mkdir()
+        words = [sys.executable, "-m", "shotgun_dist", "annotate", corpus, "-o", out, "--method", method, *options]
+        command = list(map(str, words))
+        if on_ray:
+            (corpus / "empty.jsonl").touch()
+            subprocess.run([*command, "--workers", "1"], stdout=subprocess.DEVNULL, check=True)
+        (corpus / name).write_text(content, encoding="utf-8")
         start = time.perf_counter()
-        driver = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-        while driver.poll() is None:
-            observe(driver, run)
+        caller = psutil.Popen(command, stdout=subprocess.DEVNULL)
+        while caller.poll() is None:
+            observe(caller, run)
             with suppress(psutil.TimeoutExpired):
-                driver.wait(0.25)
+                caller.wait(0.25 if watch else None)
         run.seconds = time.perf_counter() - start
         if not (summary := out / "_summary.json").exists() or json.loads(summary.read_text())["rejected"]:
             raise SystemExit(f"annotate failed with {method}")
@@ -70,11 +77,13 @@ def annotate(name: str, content: str, method: str, *options: object) -> Run:
     return run
 
 
-def observe(driver: psutil.Process, run: Run) -> None:
+def observe(caller: psutil.Process, run: Run) -> None:
+    """The driver is the command's own process and, if it starts Ray, the child that schedules the shards."""
     with suppress(psutil.NoSuchProcess, FileNotFoundError, ProcessLookupError):
-        run.driver_cpu.append((time.time(), sum(driver.cpu_times()[:2])))
-        run.driver_mb = max(run.driver_mb, peak_mb(driver))
-        for process in driver.children(recursive=True):
+        driver = [caller, *caller.children()]
+        run.driver_cpu.append((time.time(), sum(sum(process.cpu_times()[:2]) for process in driver)))
+        run.driver_mb = max(run.driver_mb, sum(map(peak_mb, driver)))
+        for process in caller.children(recursive=True):
             if process.name().startswith(("ray::do_shard", "ray::read_stream", "ray::call", "ray::reduce", "ray::Doc")):
                 run.worker_mb = max(run.worker_mb, peak_mb(process))
 
@@ -94,7 +103,7 @@ def ratios(empty: Run, small: Run, large: Run) -> tuple[str, str]:
 def two_workers(args: argparse.Namespace) -> None:
     method, corpus = args.method or "context", news(args.words or 2_600_000)
     Annotator(method).warm_up()
-    runs = {workers: annotate("news.jsonl", corpus, method, "--workers", workers) for workers in (1, 2)}
+    runs = {workers: annotate("news.jsonl", corpus, method, "--workers", workers, watch=False) for workers in (1, 2)}
     rates = {workers: run.steady_words_per_second(workers) for workers, run in runs.items()}
     print_table(
         f"Workers: one file of {runs[1].words:,} words, {method}",
@@ -130,7 +139,7 @@ def long_document(args: argparse.Namespace) -> None:
 def large_corpus(args: argparse.Namespace) -> None:
     method, words = args.method or "fast", args.words or 10_000_000
     Annotator(method).warm_up()
-    runs = [annotate("news.jsonl", news(size), method, "--workers", 2) for size in (1, words // 10, words)]
+    runs = [annotate("news.jsonl", news(size), method, "--workers", 2, on_ray=True) for size in (1, words // 10, words)]
     print_table(
         f"Ten times the corpus: two workers, {method}",
         ("Words", "Seconds", "Driver's peak MB", "A worker's peak MB"),
@@ -142,11 +151,13 @@ def large_corpus(args: argparse.Namespace) -> None:
 def scheduling(args: argparse.Namespace) -> None:
     """Blank lines, so that each task reads, annotates nothing and publishes. That and Ray share the same cores."""
     method = args.method or "context"
-    run = annotate("blank.jsonl", "\n" * BYTES_PER_WORD * args.shards, method, "--workers", 2, "--shard-words", 1)
+    run = annotate(
+        "blank.jsonl", "\n" * BYTES_PER_WORD * args.shards, method, "--workers", 2, "--shard-words", 1, on_ray=True
+    )
     shards = run.steady(2)
     span = shards[0][0], shards[-1][0]
     cpu = np.diff(np.interp(span, *zip(*run.driver_cpu, strict=True)))[0]
-    rate, speed = (len(shards) - 1) / (span[1] - span[0]), Annotator(method).words_per_second
+    rate, speed = (len(shards) - 1) / (span[1] - span[0]), Annotator(method).pipeline.words_per_second
     seconds = default_shard_words(10**10, speed) / speed
     rows = (
         ("Shards a second, with two workers", f"{rate:,.0f}"),
@@ -167,17 +178,33 @@ def fan_out(args: argparse.Namespace) -> None:
 
     def row(words: int) -> Sequence[str]:
         text = novel(words)[0]
-        runs = [annotate("novel.txt", text, method, "--workers", 2, "--fan-out-words", least) for least in (10**9, 1)]
+        options = (("--workers", 2, "--fan-out-words", least) for least in (10**9, 1))
+        runs = [annotate("novel.txt", text, method, *own, on_ray=True) for own in options]
         return f"{runs[0].words:,}", *(f"{run.seconds:.1f}" for run in runs)
 
-    sizes = [args.words] if args.words else [round(seconds * annotator.words_per_second) for seconds in (5, 10, 20, 60)]
+    sizes = (
+        [args.words]
+        if args.words
+        else [round(seconds * annotator.pipeline.words_per_second) for seconds in (5, 10, 20, 60)]
+    )
     print_table(
         f"Fan-out: one document, two workers, {method}", ("Words", "Packed, s", "Fanned out, s"), map(row, sizes)
     )
 
 
+def ray_start(args: argparse.Namespace) -> None:
+    """What the default of --workers rests on: an estimate, from Python's speed, of the wait for the workers."""
+    method = args.method or "context"
+    Annotator(method).warm_up()
+    estimate = ray_start_seconds()
+    alone, on_ray = (annotate("news.jsonl", news(1), method, "--workers", n, watch=False, on_ray=True) for n in (1, 2))
+    rows = [(estimate, on_ray.seconds - alone.seconds)]
+    print_table(f"Ray's start: two workers, {method}", ("Estimated, s", "Measured, s"), rows, digits=1)
+
+
 TABLES = {
     "workers": two_workers,
+    "start": ray_start,
     "document": long_document,
     "corpus": large_corpus,
     "scheduling": scheduling,

@@ -14,10 +14,12 @@ from pathlib import Path
 import psutil
 import pytest
 import ray
-from corpus.helpers import SENTENCES, Gate, annotate, json_lines, make_texts, rows, wait_until, write
+from corpus.helpers import SENTENCES, Gate, annotate, free_port, json_lines, make_texts, rows, wait_until, write
 
-from shotgun_dist import ShotgunError
-from shotgun_dist.engine import scheduler
+from shotgun_dist import Annotator, ShotgunError
+from shotgun_dist.corpus.output import Output
+from shotgun_dist.corpus.storage import Location
+from shotgun_dist.engine import scheduler, workers
 from shotgun_dist.stored import PACKAGED
 
 pytestmark = pytest.mark.usefixtures("ray_cluster")
@@ -116,7 +118,7 @@ def test_a_document_that_crashes_its_worker_costs_only_itself(tmp_path, out, tex
 
 
 @pytest.mark.parametrize("victim", ["worker", "reader", "node"])
-def test_a_job_outlives_a_killed(victim, tmp_path, out, ray_cluster):
+def test_a_job_outlives_a_killed(victim, tmp_path, out, ray_cluster, caplog):
     gate = Gate(tmp_path)
     corpus = write(tmp_path / "a.jsonl.gz", gzip.compress(json_lines([*TEXTS, gate.text, *TEXTS * 3])))
     with ThreadPoolExecutor() as pool:
@@ -137,7 +139,77 @@ def test_a_job_outlives_a_killed(victim, tmp_path, out, ray_cluster):
         finally:
             gate.open()
         assert job.result()["rejected"] == 0
+    assert "Trying again" not in caplog.text  # Only what was lost was done again, with no new round.
     assert_equals_one_process(corpus, out)
+
+
+def test_a_worker_that_would_give_other_senses_stops_the_job(tmp_path, out, monkeypatch):
+    monkeypatch.setattr("shotgun_dist.annotator.pipeline.code_digest", lambda: "that of the driver alone")
+    with pytest.raises(ShotgunError, match="would give other senses: its .*code"):
+        on_cluster(write(tmp_path / "a.jsonl", json_lines(TEXTS[:3])), out)
+    assert rows(out) == []
+
+
+def test_a_function_is_mapped_with_each_workers_pipeline(tmp_path):
+    pipeline = Annotator("first-sense").pipeline
+    with workers.on_cluster("auto", None, Output(Location.parse(tmp_path)), []) as cluster:
+        cluster.load(pipeline, head_start=True)
+        found = cluster.map(lambda pipeline, text: (pipeline.annotate_texts([text]), os.getpid()), TEXTS)
+    assert [table for table, _ in found] == [pipeline.annotate_texts([text]) for text in TEXTS]
+    assert os.getpid() not in {process for _, process in found}
+
+
+def run_program(program, *arguments, **environment):
+    command = [sys.executable, "-c", program, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+JOINING = """
+import os, signal, sys, ray
+from shotgun_dist import ShotgunError, annotate_corpus
+
+def join(address):
+    return annotate_corpus(*sys.argv[2:], "first-sense", address=address)
+
+signal.signal(signal.SIGTERM, lambda *_: print("the program's own handler"))
+ray.__version__, version = "2.0.0", ray.__version__
+try:
+    join(sys.argv[1])
+except ShotgunError as error:
+    print(error)
+ray.__version__ = version
+print(join(sys.argv[1])["documents"], os.environ["RAY_ADDRESS"])
+signal.raise_signal(signal.SIGTERM)
+"""
+
+
+def test_joining_names_versions_that_differ_and_leaves_sigterm_to_the_program(tmp_path, out, ray_cluster):
+    corpus, url = write(tmp_path / "a.jsonl", json_lines(TEXTS)), f"http://{ray_cluster.webui_url}"
+    mismatch, *rest = run_program(JOINING, ray_cluster.address, corpus, out, RAY_ADDRESS=url).stdout.splitlines()
+    assert f"has Ray {ray.__version__} on Python 3." in mismatch and "this process has Ray 2.0.0" in mismatch
+    assert rest == [f"60 {url}", "the program's own handler"]
+
+
+CLIENT = """
+import sys, ray
+from shotgun_dist import annotate_corpus
+
+ray.init(sys.argv[1])
+print(annotate_corpus(*sys.argv[2:], "first-sense")["documents"], ray.get(ray.put("still connected")))
+"""
+
+
+def test_a_program_with_a_ray_client_connection_runs_its_job_itself(tmp_path, out):
+    from ray.util.client.server.server import serve
+
+    server = serve("127.0.0.1", port := free_port())
+    try:
+        done = run_program(CLIENT, f"ray://127.0.0.1:{port}", write(tmp_path / "a.jsonl", json_lines(TEXTS)), out)
+    finally:
+        server.stop(0)
+    assert done.stdout == "60 still connected\n" and "through Ray Client" in done.stderr
 
 
 def test_ray_job_submit(tmp_path, out, ray_cluster):
@@ -151,3 +223,17 @@ def test_ray_job_submit(tmp_path, out, ray_cluster):
     assert json.loads((out / "_summary.json").read_text())["fanned_out"] == 1  # Only Ray fans out.
     assert "Sample passages" in page.read_text()
     assert_equals_one_process(corpus, out, limit=1)
+
+
+def test_a_job_says_that_it_waits_for_cpus(tmp_path, out, ray_cluster, caplog):
+    """Last, as it takes the cluster's machines away."""
+    for node in list(ray_cluster.worker_nodes):
+        ray_cluster.remove_node(node)
+    with ThreadPoolExecutor() as pool:
+        job = pool.submit(on_cluster, write(tmp_path / "a.jsonl", json_lines(TEXTS)), out)
+        try:
+            wait_until(lambda: job.done() or "no CPUs" in caplog.text)
+        finally:
+            ray_cluster.add_node(num_cpus=1, dashboard_agent_listen_port=free_port())
+        assert job.result()["documents"] == 60
+    assert caplog.text.count("Waiting for a machine") == 1
