@@ -111,5 +111,5 @@ def may_be_split(file: InputFile, options: InputOptions) -> bool:
 
 def is_plain(file: InputFile, options: InputOptions) -> bool:
     """Whether the parser would see the file's own bytes, which its first few tell."""
-    with file.location.open() as raw:
+    with file.location.open(read_ahead=False) as raw:
         return decompressed(raw, None) is raw and as_utf8(raw, options.encoding) is raw

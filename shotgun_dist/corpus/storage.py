@@ -128,10 +128,11 @@ class Location:
             return self.fs.cat_file(self.path)
         return None
 
-    def open(self) -> io.BufferedReader:
+    def open(self, read_ahead: bool = True) -> io.BufferedReader:
         """The bytes as they are stored, whatever the Content-Encoding."""
+        block = _REMOTE_BLOCK_BYTES if read_ahead else 1  # 0 would ask some stores for a stream that cannot seek.
         with self._afresh("read"):
-            file = io.FileIO(self.path) if self.is_local else self.fs.open(self.path, block_size=_REMOTE_BLOCK_BYTES)
+            file = io.FileIO(self.path) if self.is_local else self.fs.open(self.path, block_size=block)
         return guarded(file, lambda: self.guard("read"))
 
     def write(self, data: bytes, staging: "Location") -> None:

@@ -1,11 +1,9 @@
 """A job from start to finish: find the input, claim the output, run what is left, and sum up."""
 
-import logging
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import partial
-from itertools import islice
 from typing import Any
 
 from shotgun_dist.annotator import load_pipeline
@@ -16,6 +14,7 @@ from shotgun_dist.corpus.output import EMPTY_PART, Output
 from shotgun_dist.corpus.parts import Parts, Publisher, table_schemas
 from shotgun_dist.corpus.sample import check_options, take_sample
 from shotgun_dist.corpus.storage import Location
+from shotgun_dist.corpus.summary import summarise, warn_of_passed_over
 from shotgun_dist.engine import sizing
 from shotgun_dist.engine.address import cluster_address
 from shotgun_dist.engine.options import JobArguments
@@ -25,10 +24,6 @@ from shotgun_dist.methods import find_method
 from shotgun_dist.options import function_taking, values_of
 from shotgun_dist.settings import Settings
 
-log = logging.getLogger(__name__)
-
-COUNTS = ("documents", "words", "annotations", "rejected", "fanned_out")
-_EXAMPLES = 5
 _GLANCE_SECONDS, _DRY_RUN_SECONDS = 0.15, 2  # The trials that choose the workers, and that estimate a job.
 
 
@@ -63,10 +58,7 @@ class _Job:
         self.output = Output(Location.parse(arguments.output, storage if own_storage is None else own_storage))
         places = [Location.parse(path, storage) for path in arguments.input_paths]
         self.inputs = inputs = find_inputs(places, self.output.root, options)
-        for name, reason in islice(inputs.passed_over.items(), _EXAMPLES):
-            log.warning("Passed over %s: %s.", name, reason)
-        if len(inputs.passed_over) > _EXAMPLES:
-            log.warning("Passed over %s more files, which the summary lists.", len(inputs.passed_over) - _EXAMPLES)
+        warn_of_passed_over(inputs.passed_over)
         check_options(inputs.files, options)
         self.sample = take_sample(inputs.files, options)
         self.pipeline = pipeline = load_pipeline(settings)
@@ -97,7 +89,7 @@ class _Job:
             workers.load(self.pipeline, head_start=is_new)
             runner = partial(workers.run, self.options, publisher, self.fan_out_words)
             run_to_end(runner, claim, publisher, counts, words, self.arguments.progress)
-        summary = self._summary(claim.job, counts)
+        summary = summarise(self.output, claim.job, self.inputs, counts) | self.request.settings
         publisher.require_ownership()
         return manifest.finish(self.output, claim, summary)
 
@@ -131,19 +123,3 @@ class _Job:
             return 1
         trial = sizing.trial(self.pipeline, self.sample.documents, self.schemas, _GLANCE_SECONDS)
         return sizing.default_workers(words * trial.seconds, shards, sizing.ray_start_seconds())
-
-    def _summary(self, job: str, counts: Mapping[str, Counter[str]]) -> dict[str, Any]:
-        total: Counter[str] = Counter()
-        for shard in counts.values():
-            total.update(shard)
-        losses = self.output.rejections(job, sorted(name for name, shard in counts.items() if shard["rest_lost"]))
-        return {
-            **{name: total[name] for name in COUNTS},
-            "statuses": {key.removeprefix("status:"): total[key] for key in sorted(total) if key.startswith("status:")},
-            "files": len(self.inputs.files),
-            "shards": len(counts),
-            "first_rejections": [str(rejection) for rejection in islice(self.output.rejections(job), _EXAMPLES)],
-            "files_cut_short": {loss.source: loss.cause for loss in losses if loss.rest_lost},
-            "passed_over": self.inputs.passed_over,
-            **self.request.settings,
-        }

@@ -9,7 +9,7 @@ from shotgun_dist.annotator.pipeline import Annotated, Segmentations
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.parts import Parts, Publisher
 from shotgun_dist.corpus.plan import Shard, Stream, Work, batches
-from shotgun_dist.corpus.records import Document, Rejection
+from shotgun_dist.corpus.records import Document, PassedOver, Rejection
 from shotgun_dist.errors import ShotgunError
 
 _BATCH_CHARS = 2**20
@@ -37,6 +37,7 @@ def run_shard(
     parts = Parts(publisher.schemas)
     for batch in batches(shard.read(options), _BATCH_CHARS):
         parts.reject([record for record in batch if isinstance(record, Rejection)])
+        parts.pass_over([record for record in batch if isinstance(record, PassedOver)])
         documents = [record for record in batch if isinstance(record, Document)]
         for long, group in groupby(documents, lambda document: fan_out and has_words(document, fan_out.words)):
             if long and fan_out:

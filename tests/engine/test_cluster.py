@@ -145,7 +145,7 @@ def test_a_job_outlives_a_killed(victim, tmp_path, out, ray_cluster, caplog):
 
 def test_a_worker_that_would_give_other_senses_stops_the_job(tmp_path, out, monkeypatch):
     monkeypatch.setattr("shotgun_dist.annotator.pipeline.code_digest", lambda: "that of the driver alone")
-    with pytest.raises(ShotgunError, match="would give other senses: its .*code"):
+    with pytest.raises(ShotgunError, match=r"would give other senses: its .*code"):
         on_cluster(write(tmp_path / "a.jsonl", json_lines(TEXTS[:3])), out)
     assert rows(out) == []
 
@@ -201,7 +201,7 @@ print(annotate_corpus(*sys.argv[2:], "first-sense")["documents"], ray.get(ray.pu
 """
 
 
-def test_a_program_with_a_ray_client_connection_runs_its_job_itself(tmp_path, out):
+def test_a_program_with_a_ray_client_connection_runs_its_job_itself(tmp_path, out, ray_cluster):
     from ray.util.client.server.server import serve
 
     server = serve("127.0.0.1", port := free_port())
@@ -209,6 +209,8 @@ def test_a_program_with_a_ray_client_connection_runs_its_job_itself(tmp_path, ou
         done = run_program(CLIENT, f"ray://127.0.0.1:{port}", write(tmp_path / "a.jsonl", json_lines(TEXTS)), out)
     finally:
         server.stop(0)
+        ray.shutdown()  # The server may have done so already, when its client left.
+        ray.init(ray_cluster.address, log_to_driver=False)
     assert done.stdout == "60 still connected\n" and "through Ray Client" in done.stderr
 
 

@@ -111,17 +111,17 @@ def test_a_job_runs_grows_and_notices_a_change(store, tmp_path):
         annotate(f"{store.url}/in", out, **options)
 
 
-def test_an_object_with_a_content_encoding_reads_as_it_is_stored(store, monkeypatch):
+def test_an_object_with_a_content_encoding_reads_as_it_is_stored(store, monkeypatch, tmp_path):
     monkeypatch.setattr("shotgun_dist.corpus.storage._REMOTE_BLOCK_BYTES", 100)
     store.put("in/a.jsonl", packed := gzip.compress(CONTENT), "gzip")
     location = pickle.loads(pickle.dumps(Location.parse(f"{store.url}/in/a.jsonl", store.options)))
-    for info in (location.info(), location.parent.find()[location.path]):
-        assert (info["size"], info["content_encoding"]) == (len(packed), "gzip")
     with location.open() as file:
         file.seek(150)
         assert file.read() == packed[150:]
         file.seek(0)
         assert file.read() == packed
+    summary = annotate(f"{store.url}/in", tmp_path, storage_options=store.options, shard_words=30)
+    assert (summary["documents"], summary["rejected"]) == (20, 0)
 
 
 def test_a_stream_is_published_whole_or_not_at_all(store, tmp_path):

@@ -1,7 +1,6 @@
 """fsspec's file systems, corrected where a store differs from what `storage.py` relies on:
 
-- A file reads as the bytes that are stored, as many as its listed size. Info's `content_encoding` says how they are
-  packed, if the store tells.
+- A file reads as the bytes that are stored, as many as its listed size.
 - What is absent raises FileNotFoundError, and nothing else does.
 - A folder is never a file.
 """

@@ -35,14 +35,12 @@ class FileSystem(AzureBlobFileSystem):
                 raise FileNotFoundError(path) from None
 
     async def _corrected(self, info: dict[str, Any]) -> dict[str, Any]:
-        if info["type"] != "file":
-            return info
-        if not info["size"]:
+        if info["type"] == "file" and not info["size"]:
             container, name, _ = self.split_path(info["name"])
             async with self.service_client.get_container_client(container) as client:
                 async for _ in client.list_blobs(name_starts_with=f"{name}/", results_per_page=1):
                     return {**info, "type": "directory"}
-        return {**info, "content_encoding": getattr(info.get("content_settings"), "content_encoding", None)}
+        return info
 
     async def _cat_file(self, path: str, start: int | None = None, end: int | None = None, **options: Any) -> bytes:
         """adlfs does not pass `decompress` on."""

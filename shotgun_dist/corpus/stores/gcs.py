@@ -1,4 +1,4 @@
-"""Google Cloud Storage."""
+"""Google Cloud Storage, where gcsfs unpacks an object that has a Content-Encoding, and cuts it at its listed size."""
 
 from typing import Any
 
@@ -7,14 +7,10 @@ from gcsfs import GCSFileSystem
 
 
 class FileSystem(GCSFileSystem):
-    def _process_object(self, bucket: str, object_metadata: dict[str, Any]) -> dict[str, Any]:
-        info = super()._process_object(bucket, object_metadata)
-        return {**info, "content_encoding": info.get("contentEncoding")}
-
     def _open(self, path: str, mode: str = "rb", block_size: int | None = None, **options: Any) -> Any:
         # gcsfs's default reads ever further ahead, past the end of a shard.
         file = super()._open(path, mode, block_size, **{**options, "cache_type": "readahead"})
-        if mode != "rb" or not file.details.get("content_encoding"):
+        if mode != "rb" or not file.details.get("contentEncoding"):
             return file
         with file:
             return AbstractBufferedFile(self._without_unpacking(), path, block_size=block_size, size=file.size)
