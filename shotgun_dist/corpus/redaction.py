@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import parse_qsl
 
-_SECRET_NAME = re.compile("key|secret|token|password|credential|connection_string", re.IGNORECASE)
+_SECRET_NAME = re.compile("key|secret|token|password|credential|connection_string|authorization", re.IGNORECASE)
 _SECRET_IN_URL = re.compile(r"(?<=://)[^/@\s]*:[^@\s]*@|\?[^\s/=]+=\S*")
 # The parameters with which S3, CloudFront, Google Cloud Storage and Azure sign a URL.
 _SIGNATURE = re.compile("x-amz-.*|x-goog-.*|signature|sig", re.IGNORECASE)
