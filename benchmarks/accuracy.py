@@ -42,7 +42,7 @@ def ablations(size: str) -> Iterator[float]:
             card = json.loads((folder / "model.json").read_bytes())
             card["sizes"][size] |= changes
             (folder / "model.json").write_text(json.dumps(card))
-            yield score(ALL.instances, answer(Annotator(model=folder, size=size), ALL.documents).keys).f1
+            yield score(ALL.instances, answer(Annotator(model=folder, size=size).pipeline, ALL.documents).keys).f1
 
 
 def by_rarity() -> dict[str, np.ndarray]:
@@ -58,7 +58,9 @@ def by_rarity() -> dict[str, np.ndarray]:
 
 def main() -> None:
     runs = {
-        (method, raw): answer(Annotator(method), ALL.documents, raw=raw) for method in METHODS for raw in (False, True)
+        (method, raw): answer(Annotator(method).pipeline, ALL.documents, raw=raw)
+        for method in METHODS
+        for raw in (False, True)
     }
     scores = {run: breakdown(ALL.instances, answers.keys) for run, answers in runs.items()}
     rows = [

@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 from nltk.tag import PerceptronTagger
 
+from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.lexicon.nltk_data import nltk_corpus
-from shotgun_dist.text import TaggedWord, read_tagged
+from shotgun_dist.text import Reader, TaggedWord
 from shotgun_dist.text.tagged import align
 from shotgun_dist.text.tags import TAGS
 
@@ -22,7 +23,7 @@ def main() -> None:
 
     documents = [[[TaggedWord(word) for word, _ in sentence] for sentence in sentences]]
     _, first, stop = align(documents)
-    ours = np.array(TAGS)[read_tagged(documents)[0].tags[first]]
+    ours = np.array(TAGS)[Reader.load(load_lexicon()).read_tagged(documents)[0].tags[first]]
     tagger = PerceptronTagger()
     theirs = [tag for sentence in sentences for _, tag in tagger.tag([word for word, _ in sentence])]
 

@@ -19,7 +19,8 @@ def run(args: Namespace) -> int:
 
         build_lexicon(args.output)
     else:
+        from shotgun_dist.lexicon import load_lexicon
         from shotgun_dist.training.text import build_text_model
 
-        build_text_model(args.output)
+        build_text_model(args.output, load_lexicon())
     return 0

@@ -1,57 +1,32 @@
 """`context` and `fast`: an encoder's evidence, the document's, and exact Shotgun over trained sense vectors."""
 
-import json
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from shotgun_dist.errors import UsageError
-from shotgun_dist.lexicon import Lexicon, load_lexicon
+from shotgun_dist.lexicon import Lexicon
+from shotgun_dist.lexicon.cards import CARD, read_card
 from shotgun_dist.methods.base import SEARCH_OPTIONS, Method
-from shotgun_dist.ragged import Ragged
-from shotgun_dist.scoring import evidence as ev
 from shotgun_dist.scoring.candidates import Candidates
-from shotgun_dist.scoring.encoder import WordEncoder
-from shotgun_dist.scoring.pieces import Pieces
-from shotgun_dist.scoring.relatedness import VectorRelatedness
-from shotgun_dist.scoring.sense_table import SenseTable
+from shotgun_dist.scoring.evidence import all_senses
+from shotgun_dist.scoring.mixing import Mix
+from shotgun_dist.scoring.model import FORMAT_VERSION, ONE_EXIT, ContextModel
 from shotgun_dist.settings import SIZES, Settings
 from shotgun_dist.shotgun import Relatedness, Search
 from shotgun_dist.stored import PACKAGED, digest_of, require_version
 from shotgun_dist.text import Words
 
-FORMAT_VERSION = 1
+BUILT_IN = PACKAGED / "context"
 SEARCH = Search(window=4, configurations=4, votes=3, keep_rule="best")
-_WORDS_PER_SECOND = {"context": 11_000, "fast": 30_000}
-_BLOCK_WORDS = 30_000  # encoded at once
-_MARGIN = 1.0  # nats; a sense further than this behind its word's best skips the search
+_WORDS_PER_SECOND = {"context": 19_000, "fast": 35_000}
+_BLOCK_WORDS = 40_000  # encoded at once
 
 
-class Mix(NamedTuple):
-    """The weights that are learned on development data."""
-
-    passage: dict[str, float]
-    document: dict[str, float]
-    trust: dict[str, float]
-    relatedness: float
-
-    def weigh_document(self, words: Words, candidates: Candidates, table: SenseTable) -> Candidates:
-        """Add the document's evidence, and the chance that each candidate is right."""
-        senses, passage = Ragged(candidates.offsets, candidates.senses), candidates.evidence
-        features = {"passage": passage, **ev.document_features(words, senses, np.exp(passage), table)}
-        evidence = ev.log_softmax(ev.mix(self.document, features), senses.offsets)
-        trust = 1 / (1 + np.exp(-ev.mix(self.trust, ev.reading_features(words, senses))))
-        return Candidates(*senses, evidence, np.exp(evidence) * np.repeat(trust, senses.lengths))
-
-    def space(self, weighed: Candidates, table: SenseTable) -> tuple[Candidates, Relatedness]:
-        assert weighed.probability is not None
-        kept = weighed.evidence >= np.repeat(weighed.evidence[weighed.best()] - _MARGIN, np.diff(weighed.offsets))
-        offsets, senses = Ragged(weighed.offsets, weighed.senses).where(kept)
-        synsets, rows = np.unique(load_lexicon().sense_synset[senses], return_inverse=True)
-        vectors = table.vectors[synsets] * table.unit[synsets, None]
-        candidates = Candidates(offsets, senses, weighed.evidence[kept], weighed.probability[kept], weighed)
-        return candidates, VectorRelatedness(vectors, rows, self.relatedness, senses)
+def read_context_card(folder: Path, lexicon: Lexicon) -> dict[str, Any]:
+    card = read_card(folder, lexicon)
+    if card.get("format_version") != ONE_EXIT:
+        require_version(folder, card.get("format_version"), FORMAT_VERSION)
+    return card
 
 
 class Context(Method):
@@ -61,13 +36,13 @@ class Context(Method):
         super().__init__(settings, lexicon)
         if settings.size and not settings.model:
             raise UsageError(f"--size applies only to --model. Use --method {settings.size}.")
-        self._folder = Path(settings.model) if settings.model else PACKAGED / "context"
+        self._folder = Path(settings.model) if settings.model else BUILT_IN
         self._size = (settings.size or SIZES[0]) if settings.model else settings.name
-        card = json.loads((self._folder / "model.json").read_bytes())
-        require_version(self._folder, card.get("format_version"), FORMAT_VERSION)
+        card = read_context_card(self._folder, lexicon)
+        self.model = ContextModel(self._folder, self._size, lexicon, card["format_version"])
         self.mix = Mix(**card["sizes"][self._size])
-        self.table = SenseTable.load(self._folder)
-        self._encoder = WordEncoder(self._folder / f"{self._size}.onnx", Pieces(self._folder))
+        self.prior = self.mix.prior(self.model.table, lexicon)
+        self.chooses_words = bool(self.mix.word)
         self.search = self.searching(SEARCH)
         self.words_per_second = _WORDS_PER_SECOND[self._size]
 
@@ -76,14 +51,17 @@ class Context(Method):
         return Candidates.concatenate([self._weigh(words, first, min(first + _BLOCK_WORDS, stop)) for first in blocks])
 
     def _weigh(self, words: Words, start: int, stop: int) -> Candidates:
-        senses, readings = ev.all_senses(words, start, stop)
-        scores = ev.encoder_scores(words, start, senses, self._encoder, self.table)
-        features = ev.passage_features(words, start, senses, readings, scores, self.table.counts[senses.values])
-        return Candidates(*senses, ev.log_softmax(ev.mix(self.mix.passage, features), senses.offsets))
+        senses, readings = all_senses(words, start, stop)
+        known = self.mix.known(words, start, senses, readings, self.prior[senses.values])
+        scores = self.model.score(words, start, senses, known, self.mix.doubt)
+        return self.mix.weigh_passage(words, senses, known, scores, self.settings.top_k or 0)
+
+    def choose_words(self, words: Words, candidates: Candidates) -> tuple[Words, Candidates]:
+        return self.mix.choose_words(words, candidates) if words.overlapping else (words, candidates)
 
     def relate(self, words: Words, candidates: Candidates) -> tuple[Candidates, Relatedness]:
-        return self.mix.space(self.mix.weigh_document(words, candidates, self.table), self.table)
+        table = self.model.table
+        return self.mix.space(words, self.mix.weigh_document(words, candidates, table), table)
 
     def describe(self) -> dict[str, Any]:
-        files = ("model.json", f"{self._size}.onnx", "pieces.arrow", "synsets.arrow", "counts.arrow")
-        return {"size": self._size, "model": digest_of(self._folder / name for name in files)}
+        return {"size": self._size, "model": digest_of([self._folder / CARD, *self.model.files])}

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from shotgun_dist.ragged import offsets_of
+from shotgun_dist.ragged import offsets_of, ranges
 
 
 class Candidates(NamedTuple):
@@ -16,6 +16,7 @@ class Candidates(NamedTuple):
     evidence: np.ndarray  # float32; more is better
     probability: np.ndarray | None = None  # calibrated, from methods that can tell
     unpruned: "Candidates | None" = None  # all that were weighed, if the hopeless ones have been dropped
+    word_odds: np.ndarray | None = None  # per word: the log odds that it is one, from methods that can tell
 
     @classmethod
     def empty(cls) -> Self:
@@ -26,11 +27,26 @@ class Candidates(NamedTuple):
         """Join the evidence for consecutive runs of words."""
         if len(parts) == 1:
             return parts[0]
+        odds = [part.word_odds for part in parts if part.word_odds is not None]
         return cls(
             offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
             np.concatenate([part.senses for part in parts]),
             np.concatenate([part.evidence for part in parts]),
+            word_odds=np.concatenate(odds) if odds else None,
         )
+
+    def take(self, words: np.ndarray) -> "Candidates":
+        """Those of some words."""
+        offsets, places = ranges(self.offsets[words], self.offsets[words + 1])
+        return self._at(offsets, places)._replace(word_odds=None if self.word_odds is None else self.word_odds[words])
+
+    def where(self, kept: np.ndarray) -> "Candidates":
+        """The same words, with only the kept candidates."""
+        return self._at(offsets_of(kept)[self.offsets], kept)
+
+    def _at(self, offsets: np.ndarray, places: np.ndarray) -> "Candidates":
+        probability = None if self.probability is None else self.probability[places]
+        return Candidates(offsets, self.senses[places], self.evidence[places], probability, None, self.word_odds)
 
     def best(self) -> np.ndarray:
         """Each word's candidate with the most evidence."""

@@ -1,102 +1,136 @@
-"""The features of a candidate sense that `context` mixes: of its passage, and of its whole document."""
+"""The features that `context` mixes: of each candidate sense, and of each word."""
 
 import numpy as np
 
-from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.ragged import Ragged, owners
-from shotgun_dist.scoring.encoder import WordEncoder
 from shotgun_dist.scoring.prior import log_prior
 from shotgun_dist.scoring.sense_table import SenseTable
 from shotgun_dist.text import Words
-from shotgun_dist.text.characters import LOWER
+from shotgun_dist.text import characters as ch
+from shotgun_dist.text import words as wd
 
 Features = dict[str, np.ndarray]  # each with a value per candidate, or per word
+Weights = dict[str, float]  # by feature; one that is not named counts for nothing
 
-_HOPELESS = 0.003  # A candidate with less chance than this is not worth comparing with its document.
+_LEAST_CHANCE = 1e-4  # that the tagger is believed to give
+_OLD_COUNTS = 6  # In the pooled counts, an entry's old ones weigh at most as much as this many recent ones.
 
 
 def all_senses(words: Words, start: int, stop: int) -> tuple[Ragged, np.ndarray]:
     """The senses of every reading of words[start:stop], and the reading that each comes from."""
     bounds = words.readings.offsets[start : stop + 1]
-    names = np.repeat(words.is_name[start:stop], np.diff(bounds))
-    offsets, senses = load_lexicon().senses_of(words.readings.values[bounds[0] : bounds[-1]], names)
+    names = None if words.overlapping else np.repeat(words.is_name[start:stop], np.diff(bounds))
+    offsets, senses = words.lexicon.senses_of(words.readings.values[bounds[0] : bounds[-1]], names)
     return Ragged(offsets[bounds - bounds[0]], senses), owners(offsets) + bounds[0]
 
 
-def encoder_scores(words: Words, start: int, senses: Ragged, encoder: WordEncoder, table: SenseTable) -> np.ndarray:
-    """How well each sense suits its word's passage. A word with one sense is not encoded."""
-    doubtful = senses.lengths > 1
-    encoded = start + np.flatnonzero(doubtful)
-    vectors = encoder.encode(words.tokens, words.first[encoded], words.stop[encoded])
-    scored = np.repeat(doubtful, senses.lengths)
-    rows = np.repeat(np.arange(len(encoded)), senses.lengths[doubtful])
-    scores = np.zeros(len(senses.values), np.float32)
-    scores[scored] = table.match(vectors, rows, load_lexicon().sense_synset[senses.values[scored]])
-    return scores
-
-
-def passage_features(
-    words: Words, start: int, senses: Ragged, readings: np.ndarray, scores: np.ndarray, counts: np.ndarray
-) -> Features:
-    lexicon = load_lexicon()
-    prior = log_prior(counts, lexicon.sense_rank(senses.values))
-    of_reading = readings - readings[0]
-    lower_case = words.tokens.shape[words.first[start : start + len(senses.lengths)]] == LOWER
+def frequency_features(counts: np.ndarray, recent: np.ndarray, ranks: np.ndarray, entry: np.ndarray) -> Features:
+    """Of any senses. Those with one number in `entry`, which counts from 0, are all the senses of an entry."""
+    prior = log_prior(counts, ranks)
+    of_entry = np.bincount(entry, np.exp(prior))[entry]
     return {
-        "encoder": scores,
         "prior": prior,
         "unseen": counts == 0,
-        "lemma_prior": np.log(np.bincount(of_reading, np.exp(prior)))[of_reading],
-        "reading": np.log(words.reading_chance[readings] + 1e-6),
-        "lost_capital": lexicon.sense_capitalised[senses.values] & np.repeat(lower_case, senses.lengths),
+        "lemma_prior": np.log(of_entry),
+        "recent": np.log(recent + 0.5),
+        "pooled": log_prior(counts * np.minimum(1, _OLD_COUNTS / of_entry) + recent, ranks),
     }
 
 
-def document_features(words: Words, senses: Ragged, chances: np.ndarray, table: SenseTable) -> Features:
-    """What the rest of the document says, as evidence only: a word may still have two senses in it."""
-    lexicon = load_lexicon()
-    hopeful = chances > _HOPELESS
-    offsets, kept = senses.where(hopeful)
-    chance, synsets = chances[hopeful], lexicon.sense_synset[kept]
-    document = owners(offsets[words.doc_offsets])
+def spelling_features(words: Words, start: int, senses: Ragged, readings: np.ndarray) -> Features:
+    """Per candidate of the words from `start`: what the tagger and the word's case say."""
+    rows = slice(start, start + len(senses.lengths))
+    lower_case = np.repeat(words.tokens.shape[words.first[rows]] == ch.LOWER, senses.lengths)
+    capitalised = words.lexicon.sense_capitalised[senses.values]
+    return {
+        "reading": np.log(words.reading_chance[readings] + np.float32(_LEAST_CHANCE)),
+        "lost_capital": capitalised & lower_case,
+        "name": capitalised & np.repeat(words.is_name[rows], senses.lengths),
+    }
+
+
+def rule_features(words: Words, start: int, stop: int) -> Features:
+    """Per word of words[start:stop]: what the text stage says of whether it is a word at all."""
+    first, kind, objections = words.first[start:stop], words.kind[start:stop], words.objections[start:stop]
+    single, opens = kind == wd.SINGLE, words.tokens.opens_sentence[first]
+    capitalised = single & (words.tokens.shape[first] != ch.LOWER)
+    chance = np.log(words.chance[start:stop] + np.float32(0.01))
+    return {
+        "bias": np.ones(len(first), np.float32),
+        "opening_capital": capitalised & opens,
+        "other_capital": capitalised & ~opens,
+        "spaced": kind == wd.SPACED,
+        "hyphenated": kind == wd.HYPHENATED,
+        "split": kind == wd.SPLIT,
+        "content": chance * single,
+        "joined": chance * ~single,
+        **{name: objections & 1 << bit != 0 for bit, name in enumerate(wd.OBJECTIONS)},
+    }
+
+
+def capital_features(words: Words, chance: np.ndarray) -> tuple[np.ndarray, Features]:
+    """The single words with a capital, and what the document's other uses of each one's spelling say of it."""
+    single = words.kind == wd.SINGLE
+    capitalised = words.tokens.shape[words.first] != ch.LOWER
+    rows, others = np.flatnonzero(single & capitalised), np.flatnonzero(single & ~capitalised)
+    spelling = words.tokens.key[words.first] + owners(words.doc_offsets).astype(np.uint64) * np.uint64(ch.BASE)
+    spellings, which = np.unique(spelling[rows], return_inverse=True)
+    leaning = 2 * chance[rows] - 1
+    return rows, {
+        "capitalised_elsewhere": (np.bincount(which, leaning)[which] - leaning) / np.bincount(which)[which],
+        "lower_case_elsewhere": np.isin(spellings, spelling[others])[which],
+    }
+
+
+def document_features(words: Words, senses: Ragged, chance: np.ndarray, table: SenseTable) -> Features:
+    """Per candidate: what the rest of the document says. It is evidence only, so a word may have two senses there."""
+    lexicon = words.lexicon
+    synsets, entries = lexicon.sense_synset[senses.values], lexicon.sense_entry[senses.values]
+    document = owners(senses.offsets[words.doc_offsets])
 
     def elsewhere(groups: np.ndarray, own: np.ndarray) -> np.ndarray:
         _, group = np.unique(document * len(lexicon.sense_entry) + groups, return_inverse=True)
         return np.maximum(np.bincount(group, chance)[group] - own, 0)
 
-    word = owners(offsets)
-    entries = lexicon.sense_entry[kept]
-    reading = np.cumsum(np.diff(word * len(lexicon.entry_pos) + entries, prepend=-1) != 0) - 1
-    same_sense, same_lemma = elsewhere(kept, chance), elsewhere(entries, np.bincount(reading, chance)[reading])
-    telling = chance / np.sqrt(1 + table.counts[kept] / 10)  # `be` and `say` tell little of a topic
-    found = {
-        "topic": table.likeness(words.doc_offsets, offsets, synsets, telling),
+    reading = np.cumsum(np.diff(owners(senses.offsets) * len(lexicon.entry_pos) + entries, prepend=-1) != 0) - 1
+    same_sense = elsewhere(senses.values, chance)
+    same_lemma = elsewhere(entries, np.bincount(reading, chance)[reading])
+    telling = chance / np.sqrt(1 + table.counts[senses.values] / 10)  # `be` and `say` tell little of a topic
+    return {
+        "topic": table.likeness(words.doc_offsets, senses.offsets, synsets, telling),
         "recurrence": same_sense / (same_lemma + 1),
         "synonyms": np.log1p(np.maximum(elsewhere(synsets, chance) - same_sense, 0)),
     }
-    features = {name: np.zeros(len(chances), np.float32) for name in found}
-    for name, values in found.items():
-        features[name][hopeful] = values
-    features["topic"][~hopeful] = np.repeat(np.minimum.reduceat(found["topic"], offsets[:-1]), senses.lengths)[~hopeful]
-    return features
 
 
-def reading_features(words: Words, senses: Ragged) -> Features:
-    """Per word: what tells whether the right sense is among its candidates at all."""
+def trust_features(words: Words, one_sense: np.ndarray) -> Features:
+    """Per chosen word: what tells whether the right sense is among its candidates at all."""
+    chance = np.clip(words.chance, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
     return {
-        "bias": np.ones(len(words)),
+        "bias": np.ones(len(words), np.float32),
         "content": np.log(np.add.reduceat(words.reading_chance, words.readings.offsets[:-1]) + 1e-6),
         "multiword": words.stop - words.first > 1,
-        "one_sense": senses.lengths == 1,
+        "one_sense": one_sense,
+        "word": np.log(chance),
+        "no_word": np.log1p(-chance),
+        "capitalised": words.tokens.shape[words.first] != ch.LOWER,
     }
 
 
-def mix(weights: dict[str, float], features: Features) -> np.ndarray:
+def mix(weights: Weights, features: Features) -> np.ndarray:
     """Summed term by term: a matrix product could round differently from one batch to another."""
-    return np.sum([np.float32(weights[name]) * values.astype(np.float32) for name, values in features.items()], axis=0)
+    total = np.zeros(len(next(iter(features.values()))), np.float32)
+    for name, values in features.items():
+        total += np.float32(weights.get(name, 0)) * values.astype(np.float32, copy=False)
+    return total
 
 
 def log_softmax(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     lengths = np.diff(offsets)
     scores = scores - np.repeat(np.maximum.reduceat(scores, offsets[:-1]), lengths)
     return scores - np.repeat(np.log(np.add.reduceat(np.exp(scores), offsets[:-1])), lengths)
+
+
+def logistic(odds: np.ndarray) -> np.ndarray:
+    """The chance that log odds stand for."""
+    return 1 / (1 + np.exp(-np.clip(odds, -30, 30)))

@@ -51,14 +51,17 @@ class Pieces:
         special = np.array([ch.key_of(piece) for piece in _SPECIAL], np.uint64)
         self.opening, self.closing, self._unknown = np.searchsorted(self._keys, special).tolist()
 
+    def __len__(self) -> int:
+        return len(self._keys)
+
     def split(self, tokens: Tokens, first: int = 0, stop: int | None = None) -> Ragged:
         """The pieces of tokens[first:stop], at least one each."""
         part = slice(first, stop)
         whole = np.searchsorted(self._keys[:-1], tokens.key[part])
         whole[self._keys[whole] != tokens.key[part]] = -1
         whole[tokens.shape[part] == ch.ADDRESS] = self._unknown
-        start, end = tokens.start[part], tokens.end[part]
-        return Ragged(*_split(tokens.chars, start, end, whole, self._keys, self._unknown, *ch.alphabet()))
+        points, start, end = tokens.letters
+        return Ragged(*_split(points, start[part], end[part], whole, self._keys, self._unknown, *ch.alphabet()))
 
     def vectors(self, pieces: np.ndarray) -> np.ndarray:
         return self._vectors[pieces] * self._scales[pieces][..., None]
@@ -98,18 +101,18 @@ def _split(
     count = 0
     for token in range(len(start)):
         at, stop = start[token], end[token]
-        opening = kind[min(chars[at], ch.LAST)]
+        opening = kind[chars[at]]
         most = MOST_PIECES if opening <= ch.CAPITAL or opening == ch.APOSTROPHE else 1
         if whole[token] >= 0:
             pieces[count], count, at = whole[token], count + 1, stop
         stop -= stop - at > 1 and chars[stop - 1] == 46  # The period of an abbreviation would read as a full stop.
         seed = 0
         while at < stop and count - offsets[token] < most:
-            if kind[min(chars[at], ch.LAST)] > ch.MARK:
+            if kind[chars[at]] > ch.MARK:
                 seed = 0
             key, length = np.uint64(seed), min(stop - at, _LONGEST_PIECE)
             for step in range(length):
-                point = min(chars[at + step], ch.LAST)
+                point = chars[at + step]
                 key = key * multiplier[point] + addend[point]
                 prefixes[step] = key
             row = unknown
@@ -121,6 +124,6 @@ def _split(
                 row, length = (low, length) if keys[low] == prefixes[length - 1] else (unknown, length - 1)
             pieces[count], count = row, count + 1
             at = at + length if length else stop
-            seed = _CONTINUES if kind[min(chars[at - 1], ch.LAST)] <= ch.MARK else 0
+            seed = _CONTINUES if kind[chars[at - 1]] <= ch.MARK else 0
         offsets[token + 1] = count
     return offsets, pieces[:count]

@@ -7,7 +7,6 @@ import numpy as np
 from numba import njit
 
 from shotgun_dist.scoring.pieces import quantize_rows
-from shotgun_dist.scoring.word_vectors import unit
 from shotgun_dist.stored import load_columns, save_columns
 
 
@@ -15,22 +14,20 @@ class SenseTable(NamedTuple):
     vectors: np.ndarray
     unit: np.ndarray  # gives a row length 1
     counts: np.ndarray  # per sense: how often the training corpus or WordNet's concordances have it
+    recent: np.ndarray  # per sense: how often present-day text has it
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        synsets = load_columns(folder / "synsets.arrow")
-        return cls(synsets["vector"], synsets["unit"], load_columns(folder / "counts.arrow")["count"])
+        synsets, counts = load_columns(folder / "synsets.arrow"), load_columns(folder / "counts.arrow")
+        recent = counts.get("recent", np.zeros(len(counts["count"]), np.float32))  # Format 1 has none.
+        return cls(synsets["vector"], synsets["unit"], counts["count"], recent)
 
     @staticmethod
-    def save(folder: Path, vectors: np.ndarray, counts: np.ndarray) -> None:
+    def save(folder: Path, vectors: np.ndarray, counts: np.ndarray, recent: np.ndarray) -> None:
         rows = quantize_rows(vectors)["vector"]
         scale = 1 / np.maximum(np.linalg.norm(rows.astype(np.float32), axis=1), 1)
         save_columns(folder / "synsets.arrow", {"vector": rows, "unit": scale})
-        save_columns(folder / "counts.arrow", {"count": counts.astype(np.int32)})
-
-    def match(self, words: np.ndarray, rows: np.ndarray, synsets: np.ndarray) -> np.ndarray:
-        """The cosine of each words[rows[i]] with the vector of synsets[i]."""
-        return _products(unit(words), rows, self.vectors, synsets) * self.unit[synsets]
+        save_columns(folder / "counts.arrow", {"count": counts.astype(np.int32), "recent": recent.astype(np.float32)})
 
     def likeness(
         self, doc_offsets: np.ndarray, offsets: np.ndarray, synsets: np.ndarray, weights: np.ndarray
@@ -46,14 +43,6 @@ def _dot(floats: np.ndarray, row: int, table: np.ndarray, synset: int) -> np.flo
     for at in range(table.shape[1]):
         total += floats[row, at] * np.float32(table[synset, at])
     return total
-
-
-@njit(cache=True, nogil=True)
-def _products(words: np.ndarray, rows: np.ndarray, table: np.ndarray, synsets: np.ndarray) -> np.ndarray:
-    products = np.empty(len(rows), np.float32)
-    for at in range(len(rows)):
-        products[at] = _dot(words, rows[at], table, synsets[at])
-    return products
 
 
 @njit(cache=True, nogil=True, fastmath=True)

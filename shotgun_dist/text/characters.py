@@ -19,7 +19,6 @@ LAST = 0xFFFF  # stands for every later code point: emoji, mostly
 _FOLDED = str.maketrans("‘’‛ʼ`´“”„«»‐‑−–—―", "''''''\"\"\"\"\"---———")
 _KINDS = {
     **dict.fromkeys("\n\r\x0b\x0c\x85\u2028\u2029", NEWLINE),
-    **dict.fromkeys("\ufeff\u200b", SPACE),
     **dict.fromkeys("!?…。", STOP),
     **dict.fromkeys(')]"”»', CLOSER),
     **dict.fromkeys("'’‘ʼ`´", APOSTROPHE),

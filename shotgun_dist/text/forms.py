@@ -12,7 +12,7 @@ JOIN = 0xD6E8FEB86659FD93  # The key of a multiword is `key * JOIN + key of the 
 
 # Flags of a form.
 BEGINS = 1  # a multiword
-FUNCTION = 2  # never a content word
+FUNCTION = 2  # never a content word; of several words, a complex preposition or conjunction
 AFFIX = 4  # not a word before a hyphen: anti-, non-
 PARTICLE = 8  # may follow the object of a phrasal verb
 PREPOSITION = 16

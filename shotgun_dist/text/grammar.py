@@ -3,8 +3,10 @@
 import numpy as np
 from numba import njit
 
-from shotgun_dist.text.forms import BE, DO, FLOATS, GOING, HAVE, NOT, PARTICLE, PREPOSITION, QUESTION
+from shotgun_dist.text.characters import UPPER
+from shotgun_dist.text.forms import BE, DO, FLOATS, FUNCTION, GOING, HAVE, NOT, PARTICLE, PREPOSITION, QUESTION, THE
 from shotgun_dist.text.tags import TAG, tag_set
+from shotgun_dist.text.words import Tokens
 
 _VERB = tag_set("VB VBP VBZ VBD VBN VBG")
 _ADVERB = tag_set("RB RBR")
@@ -44,9 +46,9 @@ def find_auxiliaries(sentence_offsets: np.ndarray, tags: np.ndarray, flags: np.n
 
 
 @njit(cache=True, nogil=True)
-def find_particles(sentence_offsets: np.ndarray, tags: np.ndarray, flags: np.ndarray) -> np.ndarray:
-    """For a verb followed by a short object and a particle that heads no phrase: that particle. Else 0."""
-    particle = np.zeros(len(tags), np.int64)
+def find_particles(sentence_offsets: np.ndarray, tags: np.ndarray, flags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For a verb followed by a short object and a particle: that particle, or else 0; and whether it heads a phrase."""
+    particle, heads_phrase = np.zeros(len(tags), np.int64), np.zeros(len(tags), np.bool_)
     for sentence in range(len(sentence_offsets) - 1):
         first, stop = sentence_offsets[sentence], sentence_offsets[sentence + 1]
         for verb in range(first, stop - 2):
@@ -59,7 +61,14 @@ def find_particles(sentence_offsets: np.ndarray, tags: np.ndarray, flags: np.nda
                 at += 1
             if at == verb + 1 or not flags[at] & PARTICLE or not _NOMINAL[tags[at - 1]]:
                 continue
-            if at + 1 < stop and flags[at] & PREPOSITION and (_OPENS_NOUN_PHRASE[tags[at + 1]] or _VERB[tags[at + 1]]):
-                continue
             particle[verb] = at
-    return particle
+            if at + 1 < stop and flags[at] & PREPOSITION:
+                heads_phrase[verb] = _OPENS_NOUN_PHRASE[tags[at + 1]] or _VERB[tags[at + 1]]
+    return particle, heads_phrase
+
+
+def find_acronyms(tokens: Tokens, flags: np.ndarray) -> np.ndarray:
+    """The tokens that spell a function word, and that capitals and an article show to be none: the US, the WHO."""
+    found = np.flatnonzero(tokens.shape == UPPER)
+    found = found[(flags[found] & FUNCTION != 0) & (flags[found - 1] & THE != 0)]
+    return found[~np.isin(found, tokens.doc_offsets)] if len(found) else found

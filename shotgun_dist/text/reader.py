@@ -1,25 +1,30 @@
-"""From text to words: tokenize, tag, and find the content words with their readings."""
+"""From text to words, step by step: tokenize, respell, tag, check the language, propose words, and pick."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from shotgun_dist.lexicon import ADJ, ADV, NOUN, VERB, Lexicon, load_lexicon
-from shotgun_dist.ragged import Ragged
-from shotgun_dist.stored import PACKAGED, digest_of, load_columns
+from shotgun_dist.lexicon import ADJ, ADV, NOUN, VERB, Lexicon
+from shotgun_dist.lexicon.cards import read_card
+from shotgun_dist.ragged import Ragged, offsets_of
+from shotgun_dist.stored import PACKAGED, digest_of, load_columns, require_version
+from shotgun_dist.text import proposals as pr
+from shotgun_dist.text.decoding import pick_words
 from shotgun_dist.text.forms import Forms
-from shotgun_dist.text.grammar import find_auxiliaries, find_particles
+from shotgun_dist.text.grammar import find_acronyms, find_auxiliaries, find_particles
 from shotgun_dist.text.language import is_english
-from shotgun_dist.text.readings import Marked, find_words
+from shotgun_dist.text.respelling import respell
 from shotgun_dist.text.tagged import Tagged, align
 from shotgun_dist.text.tagger import Clues, tag
+from shotgun_dist.text.tags import TAG
 from shotgun_dist.text.tokenizer import tokenize
 from shotgun_dist.text.words import Segmentation, Tokens, Words
 
+FORMAT_VERSION = 2
 _CONTENT_POS = {"NOUN": NOUN, "PROPN": NOUN, "VERB": VERB, "ADJ": ADJ, "ADV": ADV}
 
 
@@ -29,10 +34,14 @@ class Reader:
     folder: Path  # of the text model, which was built on that lexicon
     forms: Forms
     tagger: np.ndarray
+    offensive: np.ndarray  # per sense: whether it is a slur or obscene
 
     @classmethod
     def load(cls, lexicon: Lexicon, folder: Path = PACKAGED / "text") -> Self:
-        return cls(lexicon, folder, Forms.load(folder), load_columns(folder / "tagger.arrow")["weights"])
+        require_version(folder, read_card(folder, lexicon).get("format_version"), FORMAT_VERSION)
+        offensive = np.zeros(len(lexicon.sense_entry), np.bool_)
+        offensive[load_columns(folder / "offensive.arrow")["sense"]] = True
+        return cls(lexicon, folder, Forms.load(folder), load_columns(folder / "tagger.arrow")["weights"], offensive)
 
     @cached_property
     def digest(self) -> str:
@@ -45,25 +54,46 @@ class Reader:
         check_language: bool = True,
         overlapping: bool = False,
     ) -> Words:
-        return self.read(tokenize(texts, segmentations), check_language)
+        """With `overlapping`, gives every proposal, for an encoder to choose from. Otherwise the rules choose."""
+        return self.read(tokenize(texts, segmentations), check_language, overlapping)
 
     def tag(self, tokens: Tokens, form: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return tag(Clues.of(tokens, self.forms.profile[form]), tokens.sentence_offsets, self.tagger)
 
-    def read(self, tokens: Tokens, check_language: bool = True) -> Words:
-        form = self.forms.find(tokens.key)
-        flags = self.forms.flags[form]
+    def read(self, tokens: Tokens, check_language: bool = True, overlapping: bool = False) -> Words:
+        key, form = respell(tokens, self.forms)
+        tokens, flags, sentences = replace(tokens, key=key), self.forms.flags[form], tokens.sentence_offsets
         tags, chances = self.tag(tokens, form)
+        chances[find_acronyms(tokens, flags)] = np.arange(chances.shape[1]) == TAG["NNP"]
         english = is_english(tokens, self.forms.offsets[form + 1] > self.forms.offsets[form], flags)
         english |= not check_language
-        sentences = tokens.sentence_offsets
-        taken = find_auxiliaries(sentences, tags, flags) | np.repeat(~english, np.diff(tokens.doc_offsets))
-        particle = find_particles(sentences, tags, flags)
-        marked = Marked(tokens.key, tokens.shape, tokens.end - tokens.start, form, chances, particle, taken)
-        first, stop, is_name, offsets, entries, reading_chance = find_words(marked, sentences, self.forms)
-        doc_offsets = np.searchsorted(first, tokens.doc_offsets)
-        readings = Ragged(offsets, entries)
-        return Words(self.lexicon, tokens, tags, english, doc_offsets, first, stop, is_name, readings, reading_chance)
+
+        length = tokens.letters.end - tokens.letters.start
+        grammar = *find_particles(sentences, tags, flags), find_auxiliaries(sentences, tags, flags)
+        marked = pr.Marked(key, tokens.shape, length, form, chances, *grammar)
+        in_english = np.repeat(english, np.diff(np.searchsorted(sentences, tokens.doc_offsets)))
+        bounds = np.column_stack([sentences[:-1], sentences[1:]])[in_english]
+        found = pr.propose(marked, bounds, self.forms, only_likely=not overlapping)
+
+        fields = found.spans.T
+        proposals = Words(
+            lexicon=self.lexicon,
+            tokens=tokens,
+            tags=tags,
+            english=english,
+            first=fields[pr.FIRST].astype(np.int64),
+            stop=fields[pr.STOP].astype(np.int64),
+            last=fields[pr.LAST].astype(np.int64),
+            kind=fields[pr.KIND].astype(np.int64),
+            chance=found.chance,
+            objections=fields[pr.OBJECTIONS].copy(),
+            is_name=fields[pr.IS_NAME] != 0,
+            readings=Ragged(offsets_of(fields[pr.READINGS]), found.entries),
+            reading_chance=found.reading_chance,
+            offensive=self.offensive,
+            overlapping=overlapping,
+        )
+        return proposals if overlapping else proposals.take(pick_words(proposals, proposals.chance))
 
     def read_tagged(self, documents: Sequence[Sequence[Sequence[Tagged]]]) -> tuple[Words, np.ndarray]:
         """Documents of sentences whose lemmas and parts of speech are given. Those that WordNet knows become words.
@@ -79,29 +109,7 @@ class Reader:
         }
         entries = np.array([known.get(pair, -1) for pair in given], np.int32)
         position = np.flatnonzero((entries >= 0) & (first < stop))
-        words = Words(
-            lexicon=self.lexicon,
-            tokens=tokens,
-            tags=self.tag(tokens, self.forms.find(tokens.key))[0],
-            english=np.ones(len(documents), np.bool_),
-            doc_offsets=np.searchsorted(first[position], tokens.doc_offsets),
-            first=first[position],
-            stop=stop[position],
-            is_name=np.zeros(len(position), np.bool_),
-            readings=Ragged(np.arange(len(position) + 1), entries[position]),
-            reading_chance=np.ones(len(position), np.float32),
-        )
-        return words, position
-
-
-@cache
-def load_reader() -> Reader:
-    return Reader.load(load_lexicon())
-
-
-def read_texts(texts: Sequence[str]) -> Words:
-    return load_reader().read_texts(texts)
-
-
-def read_tagged(documents: Sequence[Sequence[Sequence[Tagged]]]) -> tuple[Words, np.ndarray]:
-    return load_reader().read_tagged(documents)
+        tags, _ = self.tag(tokens, self.forms.find(tokens.key))
+        return Words.given(
+            self.lexicon, tokens, tags, np.stack([first, stop])[:, position], entries[position]
+        ), position

@@ -37,11 +37,11 @@ def as_written(word: str) -> str:
     return _TREEBANK_MARKS.get(word, word)
 
 
-def running_text(sentences: Iterable[Iterable[str]]) -> tuple[str, list[int]]:
+def running_text(sentences: Iterable[Iterable[str]], between: str = " ") -> tuple[str, list[int]]:
     """The text as people write it, and where each word starts in it."""
     parts, starts, length, quoting = [], [], 0, False
     for sentence in sentences:
-        gap = " " if length else ""
+        gap = between if length else ""
         for word in sentence:
             quoting ^= word == '"'
             if _CLOSING.fullmatch(word) or (word == '"' and not quoting):

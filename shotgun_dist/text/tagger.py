@@ -30,7 +30,7 @@ class Clues(NamedTuple):
     @classmethod
     def of(cls, tokens: Tokens, profile: np.ndarray) -> Self:
         word = np.where(tokens.shape == ch.NUMBER, 1, tokens.key.view(np.int64))
-        suffix = _suffixes(tokens.chars, tokens.start, tokens.end)
+        suffix = _suffixes(*tokens.letters)
         return cls(word, suffix, tokens.shape, profile.astype(np.int64) * 16 + tokens.shape)
 
 

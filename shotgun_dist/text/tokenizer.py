@@ -1,6 +1,5 @@
 """Splits text into tokens and sentences. Hyphens and clitics (n't, 's) are tokens of their own."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,65 +7,67 @@ from numba import njit
 
 from shotgun_dist.ragged import offsets_of
 from shotgun_dist.text import characters as ch
+from shotgun_dist.text.cleaning import clean
+from shotgun_dist.text.markup import find_markup
 from shotgun_dist.text.sentences import mark_headlines, split_sentences
-from shotgun_dist.text.words import Segmentation, Tokens
+from shotgun_dist.text.words import Letters, Segmentation, Tokens
 
-_ENDINGS = "com|org|net|edu|gov|io|info|co|ly|html?|php|txt|pdf|docx?|csv|json|xml|jpe?g|png|gif|exe|zip|py|js"
-_REST = r"""[^\s<>"]*[^\s<>".,;:!?')\]]"""
-# Every address holds one of the first characters, which the regex engine can skip to. What comes before that
-# character (a scheme, a mailbox, a host) is added by the scanner.
-_ADDRESS = re.compile(
-    rf"""[:.@\#<&/\\](?:
-        (?<=:)//{_REST}
-      | (?<=www\.){_REST}
-      | (?<=\w\.)(?:{_ENDINGS})\b(?:[/.]{_REST})?
-      | (?<=@)\w+(?:[.-]\w+)*
-      | (?<=\#)(?<!\w\#)[^\W\d]\w*
-      | (?<=<)/?[a-zA-Z][a-zA-Z0-9]*+(?:\s+[\w:-]++=[^<>]{{0,2000}}+|\s*/?)>
-      | (?<=&)\#?\w{{2,8}};
-      | (?<=[/\\])(?<!\w[/\\])[\w.-]++[/\\]{_REST}
-    )""",
-    re.VERBOSE,
-)
 _ABBREVIATIONS = ch.sorted_keys(
     "mr mrs ms messrs dr prof rev hon sen rep gov gen lt col sgt capt adm st mt ft jr sr inc corp co ltd bros dept "
     "vs etc approx vol pp jan feb aug sept oct nov dec calif fla ave blvd"
 )
 _CLITICS = ch.sorted_keys("'s 're 've 'll 'd 'm n't")
+_AFTER_A_PART, _WITHIN_A_PART, _WITHIN_A_NUMBER = (tuple(map(ord, marks)) for marks in (":.@_(", "./+_", ".,:"))
 _NEVER = np.iinfo(np.int64).max
 
 
 def tokenize(texts: Sequence[str], segmentations: Sequence[Segmentation | None] | None = None) -> Tokens:
     """A document with a segmentation keeps its sentences, and its tokens are never joined, though they may be split."""
-    chars = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
-    doc_chars = offsets_of([len(text) for text in texts])
-    addresses = [
-        (base + found.start(), base + found.end())
-        for base, text in zip(doc_chars.tolist(), texts, strict=False)
-        for found in _ADDRESS.finditer(text)
-    ]
+    chars, doc_chars = _code_points(texts)
+    cleaned = clean(texts)
+    letters, doc_letters = _code_points(cleaned.texts) if len(cleaned.shift) else (chars, doc_chars)
     kind, multiplier, addend = ch.alphabet()
-    points = np.minimum(chars, ch.LAST).astype(np.uint16)
+    points = np.minimum(letters, ch.LAST).astype(np.uint16)
     kinds = kind[points]
-    spans = np.array([*addresses, (_NEVER, _NEVER)], np.int64)
-    own = {doc: given for doc, given in enumerate(segmentations or ()) if given is not None}
-    cuts = np.concatenate([[_NEVER], *(doc_chars[doc] + given.starts for doc, given in own.items())])
-    cuts = np.sort(cuts.astype(np.int64))
-    start, end, key, shape = _scan(points, kinds, doc_chars, spans, cuts, multiplier, addend, _ABBREVIATIONS, _CLITICS)
-    doc_offsets = np.searchsorted(start, doc_chars)
-    begins = np.zeros(len(start) + 1, np.bool_)
-    begins[split_sentences(points, kinds, doc_offsets, start, end, key, shape)] = True
-    numbers = np.full(len(start), -1) if own else None
-    for doc, given in own.items():
-        assert numbers is not None
+    markup = np.array([*find_markup(cleaned.texts, doc_letters), (_NEVER, _NEVER)], np.int64)
+    given = {doc: own for doc, own in enumerate(segmentations or ()) if own is not None}
+    cuts = np.concatenate([*(cleaned.mended(doc_chars[doc] + own.starts) for doc, own in given.items()), [_NEVER]])
+    low, high, key, shape = _scan(
+        points, kinds, doc_letters, markup, cuts, multiplier, addend, _ABBREVIATIONS, _CLITICS
+    )
+    start, end = cleaned.original(low, high)
+    doc_offsets = np.searchsorted(low, doc_letters)
+    sentence_offsets, numbers = split_sentences(points, kinds, doc_offsets, low, high, key, shape), None
+    if given:
+        sentence_offsets, numbers = _follow(given, sentence_offsets, start, doc_chars, doc_offsets)
+    mark_headlines(sentence_offsets, low, high, shape)
+    spelled = Letters(points, low, high)
+    return Tokens(chars, doc_chars, doc_offsets, sentence_offsets, start, end, spelled, key, shape, numbers)
+
+
+def _code_points(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Of the joined texts, and where each text begins among them."""
+    chars = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+    return chars, offsets_of([len(text) for text in texts])
+
+
+def _follow(
+    given: dict[int, Segmentation],
+    sentence_offsets: np.ndarray,
+    start: np.ndarray,
+    doc_chars: np.ndarray,
+    doc_offsets: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sentence offsets with some documents' own sentences in place of ours, and `Tokens.given`."""
+    begins, numbers = np.zeros(len(start) + 1, np.bool_), np.full(len(start), -1)
+    begins[sentence_offsets] = True
+    for doc, own in given.items():
         first, stop = doc_offsets[doc : doc + 2]
         starts = start[first:stop] - doc_chars[doc]
         begins[first + 1 : stop] = False
-        begins[first + np.searchsorted(starts, given.sentence_starts)] = True
-        numbers[first:stop] = np.searchsorted(given.starts, starts, side="right") - 1
-    sentence_offsets = np.flatnonzero(begins)
-    mark_headlines(sentence_offsets, start, end, shape)
-    return Tokens(chars, doc_chars, doc_offsets, sentence_offsets, start, end, key, shape, numbers)
+        begins[first + np.searchsorted(starts, own.sentence_starts)] = True
+        numbers[first:stop] = np.searchsorted(own.starts, starts, side="right") - 1
+    return np.flatnonzero(begins), numbers
 
 
 @njit(cache=True, nogil=True)
@@ -118,11 +119,11 @@ def _scan(
 
 @njit(cache=True, nogil=True)
 def _address_start(points: np.ndarray, kinds: np.ndarray, floor: int, at: int) -> int:
-    """Step back from the first `:`, `.` or `@` of an address over its scheme, host, path or mailbox."""
-    if points[at] == 58 or points[at] == 46 or points[at] == 64:
+    """Step back from the mark by which markup was found over its scheme, host, path, mailbox or first part."""
+    if points[at] in _AFTER_A_PART:
         while at > floor:
-            kind, point = kinds[at - 1], points[at - 1]
-            if not (kind <= ch.DIGIT or kind == ch.HYPHEN or 45 < point < 48 or point == 43 or point == 95):  # ./+_
+            kind = kinds[at - 1]
+            if not (kind <= ch.DIGIT or kind == ch.HYPHEN or points[at - 1] in _WITHIN_A_PART):
                 break
             at -= 1
     return at
@@ -181,7 +182,7 @@ def _word_end(
             for cut in range(max(at - 1, start + 1), at + 1):
                 if _is_clitic(points, kinds, cut, limit, multiplier, addend, clitics):
                     return cut
-        elif before == ch.DIGIT and after == ch.DIGIT and (kind == ch.PERIOD or points[at] == 44 or points[at] == 58):
+        elif before == ch.DIGIT and after == ch.DIGIT and points[at] in _WITHIN_A_NUMBER:
             pass  # 1,234.5 and 12:30
         elif kind == ch.PERIOD and at - segment == 1 and before <= ch.CAPITAL and kinds[start] != ch.APOSTROPHE:
             if not (after <= ch.CAPITAL and (at + 2 >= limit or kinds[at + 2] > ch.MARK)):

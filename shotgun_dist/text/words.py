@@ -1,13 +1,31 @@
 """What the text stage hands on: a batch of documents as tokens, and the words among them that get a sense."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
 from shotgun_dist.lexicon import Lexicon
-from shotgun_dist.ragged import Ragged, offsets_of
+from shotgun_dist.ragged import Ragged, offsets_of, ranges
+from shotgun_dist.text.characters import ADDRESS, JOINER
+
+# Kinds of word: bank; interest rate; well-known; turn (it) off.
+KINDS = 4
+SINGLE, SPACED, HYPHENATED, SPLIT = range(KINDS)
+
+# What a rule may have against a proposal, as bits.
+OBJECTIONS = ("auxiliary", "in_phrase", "unknown_name", "miscased", "seldom_joined", "heads_phrase")
+AUXILIARY, IN_PHRASE, UNKNOWN_NAME, MISCASED, SELDOM_JOINED, HEADS_PHRASE = (1 << at for at in range(len(OBJECTIONS)))
+
+
+class Letters(NamedTuple):
+    """The text after cleaning, and where each token starts and ends in it."""
+
+    points: np.ndarray  # uint16
+    start: np.ndarray
+    end: np.ndarray
 
 
 class Segmentation(NamedTuple):
@@ -22,12 +40,13 @@ class Segmentation(NamedTuple):
 class Tokens:
     """Every token of a batch, punctuation included. Positions count code points through the joined documents."""
 
-    chars: np.ndarray  # uint32
+    chars: np.ndarray  # uint32: the text as it was given
     doc_chars: np.ndarray  # each document's first code point, then the total
     doc_offsets: np.ndarray  # each document's first token, then the total
     sentence_offsets: np.ndarray  # each sentence's first token, then the total
     start: np.ndarray
     end: np.ndarray
+    letters: Letters
     key: np.ndarray  # uint64: a hash of the spelling, whatever its case and accents; the same on every machine
     shape: np.ndarray  # one of the shapes in `characters`
     given: np.ndarray | None = None  # the number of the document's own token that each lies in, or -1 if it has none
@@ -49,6 +68,13 @@ class Tokens:
         opening, closing = self.sentence_offsets[sentence], self.sentence_offsets[sentence + 1] - 1
         return self.start[opening] - base, self.end[closing] - base
 
+    @cached_property
+    def opens_sentence(self) -> np.ndarray:
+        """Per token: whether nothing but punctuation and markup comes before it in its sentence."""
+        words_before = offsets_of(self.shape < ADDRESS)
+        at_opening = np.repeat(words_before[self.sentence_offsets[:-1]], np.diff(self.sentence_offsets))
+        return words_before[:-1] == at_opening
+
     def _document(self, tokens: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.doc_offsets, tokens, side="right") - 1
 
@@ -68,28 +94,80 @@ class Tokens:
 
 @dataclass(frozen=True)
 class Words:
-    """The content words of a batch in reading order. A multiword is one word, from `first` up to `stop`."""
+    """The content words of a batch in reading order or, if `overlapping`, all that may be.
+
+    A multiword is one word, from `first` up to `stop`. Arrays have a value per word unless they say otherwise.
+    """
 
     lexicon: Lexicon  # whose rows the entries are
     tokens: Tokens
     tags: np.ndarray  # per token: its Penn Treebank tag, as a row of `tags.TAGS`
     english: np.ndarray  # per document; one that is not English has no words
-    doc_offsets: np.ndarray  # each document's first word, then the total
     first: np.ndarray
     stop: np.ndarray
-    is_name: np.ndarray  # then it can have only the senses that WordNet capitalises
+    last: np.ndarray  # the token before `stop`, or a split verb's particle
+    kind: np.ndarray
+    chance: np.ndarray  # that it is a word, by the tagger and by how often its tokens are joined
+    objections: np.ndarray
+    is_name: np.ndarray  # by the rules; unless `overlapping`, it can then have only senses that WordNet capitalises
     readings: Ragged  # the lexicon entries that each word may be, likeliest first
-    reading_chance: np.ndarray  # beside readings.values; they sum to less than 1 if it may be no content word
+    reading_chance: np.ndarray  # beside readings.values; a word's sum to its chance at most
+    offensive: np.ndarray | None = None  # per sense of the lexicon; None where the user gave the lemmas
+    overlapping: bool = False
+
+    @classmethod
+    def given(cls, lexicon: Lexicon, tokens: Tokens, tags: np.ndarray, spans: np.ndarray, entries: np.ndarray) -> Self:
+        """Words that are known, each with its entry. `spans` has two rows: their first and their stop tokens."""
+        (first, stop), count = spans, len(entries)
+        certain = np.ones(count, np.float32)
+        return cls(
+            lexicon=lexicon,
+            tokens=tokens,
+            tags=tags,
+            english=np.ones(len(tokens.doc_offsets) - 1, np.bool_),
+            first=first,
+            stop=stop,
+            last=stop - 1,
+            kind=np.select([stop - first == 1, tokens.shape[stop - 2] == JOINER], [SINGLE, HYPHENATED], SPACED),
+            chance=certain,
+            objections=np.zeros(count, np.int32),
+            is_name=np.zeros(count, np.bool_),
+            readings=Ragged(np.arange(count + 1), entries),
+            reading_chance=certain,
+        )
 
     def __len__(self) -> int:
         return len(self.first)
+
+    @cached_property
+    def doc_offsets(self) -> np.ndarray:
+        """Each document's first word, then the total."""
+        return np.searchsorted(self.first, self.tokens.doc_offsets)
 
     @property
     def entry(self) -> np.ndarray:
         """Each word's likeliest entry."""
         return self.readings.values[self.readings.offsets[:-1]]
 
+    def take(self, rows: np.ndarray) -> Self:
+        """Some of the words, in order."""
+        offsets, readings = ranges(self.readings.offsets[rows], self.readings.offsets[rows + 1])
+        per_word = ("first", "stop", "last", "kind", "chance", "objections", "is_name")
+        return replace(
+            self,
+            **{name: getattr(self, name)[rows] for name in per_word},
+            readings=Ragged(offsets, self.readings.values[readings]),
+            reading_chance=self.reading_chance[readings],
+        )
+
     def senses(self, start: int, stop: int) -> Ragged:
-        """The senses of the likeliest entry of each of words[start:stop], in WordNet's order."""
+        """The senses of the likeliest entry of each of words[start:stop], in WordNet's order.
+
+        They are for methods that cannot tell how sure they are, so offensive ones are left out where there are others.
+        """
         entries = self.readings.values[self.readings.offsets[start:stop]]
-        return self.lexicon.senses_of(entries, self.is_name[start:stop])
+        senses = self.lexicon.senses_of(entries, self.is_name[start:stop])
+        if self.offensive is None or not (offensive := self.offensive[senses.values]).any():
+            return senses
+        no_other = np.logical_and.reduceat(offensive, senses.offsets[:-1])
+        return senses.where(~offensive | np.repeat(no_other, senses.lengths))

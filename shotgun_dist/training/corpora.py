@@ -3,11 +3,14 @@
 import gzip
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
+
+import numpy as np
 
 from shotgun_dist.errors import ShotgunError
 from shotgun_dist.evaluation.benchmark import read_benchmark
@@ -16,11 +19,18 @@ from shotgun_dist.lexicon import POS_NAMES, load_lexicon
 from shotgun_dist.lexicon.nltk_data import nltk_corpus
 from shotgun_dist.text.tagged import running_text
 from shotgun_dist.text.tags import POS_OF_TAG
+from shotgun_dist.text.tokenizer import tokenize
 from shotgun_dist.training.inflections import all_inflections
 from shotgun_dist.training.lexicon import ordered_synsets
 
 log = logging.getLogger(__name__)
 _WORD = re.compile(r"\w+(?=n't)|n't|'s\b|\w+(?:-\w+)*|\S")
+
+# Tags beside the Penn Treebank's, for words without a sense key.
+NAME = "NAME"  # of a person, or one that WordNet lacks in this meaning
+NOTHING = "NOTHING"  # no sense applies
+WORD = "WORD"  # some sense applies
+ALONE = "ALONE"  # and it is no part of a multiword. So it is with every other tag but WORD.
 
 
 @cache
@@ -90,7 +100,23 @@ def _semcor_word(node: ElementTree.Element) -> GoldWord:
 def without_name_sense(word: GoldWord) -> GoldWord:
     """SemCor files names under three lemmas that are not what the text says."""
     filed = word.lemma in ("person", "group", "location") and word.text[:1].isupper() and word.tag in ("NNP", None)
-    return GoldWord(word.text, tag=word.tag) if filed else word
+    return GoldWord(word.text, tag=NAME if word.lemma == "person" else "NNP") if filed else word
+
+
+def with_decisions(document: GoldDocument, dense: bool) -> GoldDocument:
+    """Makes plain what SemCor says by silence: a verb or a phrase that its annotators passed over has no sense.
+
+    A document that is not dense says nothing of other words than verbs and names, or of where they end.
+    """
+
+    def decided(word: GoldWord) -> GoldWord:
+        if word.keys or word.tag in (None, NAME, "NNP"):
+            return word
+        if not word.lemma and (word.pos == "VERB" or (dense and " " in word.text)):
+            return word._replace(tag=NOTHING)
+        return word if dense else GoldWord(word.text)
+
+    return GoldDocument(document.id, [list(map(decided, words)) for words in document.sentences])
 
 
 def masc() -> list[GoldDocument]:
@@ -107,6 +133,15 @@ def masc() -> list[GoldDocument]:
 
 def as_text(document: GoldDocument) -> str:
     return running_text([word.text for word in sentence] for sentence in document.sentences)[0]
+
+
+def unannotated(texts: Sequence[str]) -> list[GoldDocument]:
+    tokens = tokenize(texts)
+    sentences = tokens.spell(tokens.sentence_offsets[:-1], tokens.sentence_offsets[1:]).to_pylist()
+    return [
+        GoldDocument("", [list(map(GoldWord, sentence.split())) for sentence in sentences[first:stop]])
+        for first, stop in pairwise(np.searchsorted(tokens.sentence_offsets, tokens.doc_offsets))
+    ]
 
 
 def plain_text(path: Path) -> list[str]:

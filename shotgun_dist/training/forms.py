@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shotgun_dist.evaluation.gold import GoldDocument
-from shotgun_dist.lexicon import NOUN, load_lexicon
+from shotgun_dist.lexicon import NOUN, VERB, load_lexicon
 from shotgun_dist.ragged import Ragged
 from shotgun_dist.stored import save_columns
 from shotgun_dist.text import characters as ch
@@ -20,7 +20,7 @@ from shotgun_dist.text.tags import INFLECTIONS
 from shotgun_dist.text.tokenizer import tokenize
 from shotgun_dist.training import function_words
 from shotgun_dist.training.corpora import sense_rows
-from shotgun_dist.training.inflections import all_inflections
+from shotgun_dist.training.inflections import Inflection, all_inflections
 from shotgun_dist.training.lexicon import ordered_synsets
 
 _GROUP_PROFILES = 1 << 14
@@ -41,9 +41,17 @@ class FormTable:
         for flag, words in function_words.FLAGS.items():
             for word in words.split():
                 self._flags[ch.key_of(word)] |= flag
+        for phrase in function_words.PHRASES:
+            self._flags[self._add_beginnings([ch.key_of(word) for word in phrase.split()])] |= fm.FUNCTION
         self._readings: dict[int, dict[int, _Reading]] = defaultdict(dict)
         self._multiword_kind: dict[int, tuple[object, ...]] = {}  # by entry; those of a kind are joined about as often
         self._add_entries(corpus)
+
+    def _add_beginnings(self, keys: list[int]) -> int:
+        """Flag all that begins a run of words, and give the whole run's key."""
+        for length in range(1, len(keys)):
+            self._flags[_joined(keys[:length])] |= fm.BEGINS
+        return _joined(keys)
 
     def _add_entries(self, corpus: Sequence[GoldDocument]) -> None:
         lexicon = load_lexicon()
@@ -52,6 +60,8 @@ class FormTable:
         entry_counts = np.add.reduceat(lexicon.sense_count, lexicon.entry_senses[:-1]).tolist()
         entry_pos, entry_traits = lexicon.entry_pos.tolist(), _entry_traits().tolist()
         forms = [(entry, form) for entry, own in enumerate(all_inflections()) for form in own]
+        be = lexicon.find_entry("be", VERB)
+        forms += [(be, Inflection(*contracted)) for contracted in function_words.CONTRACTED_BE.items()]
         tokens = tokenize([form.spelling for _, form in forms])
         words = Ragged(tokens.doc_offsets, tokens.key).where(tokens.shape != ch.JOINER)
         for row, (entry, form) in enumerate(forms):
@@ -64,11 +74,9 @@ class FormTable:
                     continue
                 weight = 1
                 self._multiword_kind[entry] = (pos, closed[0], closed[-1], len(keys) > 2, traits & _KINDS)
-            for length in range(1, len(keys)):
-                self._flags[_joined(keys[:length])] |= fm.BEGINS
             inflection = list(INFLECTIONS).index((pos, form.ending))
             reading = _Reading(entry, inflection, traits & ~(fm.OFFICE * bool(form.ending)), weight)
-            self._readings[_joined(keys)].setdefault(entry, reading)
+            self._readings[self._add_beginnings(keys)].setdefault(entry, reading)
         self._readings.pop(0, None)
 
     def learn_join_rates(self, corpus: Sequence[GoldDocument], reader: Reader) -> None:

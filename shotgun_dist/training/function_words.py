@@ -16,14 +16,25 @@ GROUPS = (
     "against between beside versus vs vs. by on",
     "to",
     "and or but nor",
-    "if because although though unless whether whereas than as since until till so",
+    "if because although though unless whether whereas than as since until",
     "who whom whose which what whoever whatever whichever when where why how whenever wherever",
     "would could should shall ought cannot ca wo sha ai 'll 'd",
-    "'s 're 've 'm",
+    "'ve",
     "not n't",
     "mr mr. mrs mrs. ms ms. messrs. dr. etc etc. e.g. i.e. rt http https www",
     "b c d e f g h j k l m n o p q r s t u v w x y z",
 )
+
+# Complex prepositions and conjunctions, whose words have no sense of their own there.
+PHRASES = (
+    "in spite of, in terms of, in order to, in order that, in order for, in case of, in lieu of, in view of, "
+    "in light of, in the light of, in place of, in accordance with, in regard to, in respect of, in addition to, "
+    "with regard to, with respect to, on behalf of, on account of, by means of, by way of, by virtue of, by dint of, "
+    "for the sake of, as well as, as opposed to, as long as, so long as, so that, so as to, owing to, rather than, "
+    "other than, out of"
+).split(", ")
+
+CONTRACTED_BE = {"'s": "s", "'re": "", "'m": ""}  # with their endings
 
 NUMBERS = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
@@ -36,7 +47,7 @@ FLAGS = {
     "super trans tri ultra un vice",
     fm.PARTICLE: "up down out off away back over on in around aside apart together through along forward",
     fm.PREPOSITION: "up down out off over on in around through along",
-    fm.BE: "be am is are was were been being",
+    fm.BE: "be am is are was were been being 's 're 'm",
     fm.HAVE: "have has had having",
     fm.DO: "do does did can may might must will",
     fm.GOING: "going",

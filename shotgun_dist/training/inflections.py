@@ -34,6 +34,15 @@ def all_inflections() -> list[list[Inflection]]:
     return [inflect(lemma.replace("_", " "), pos) for lemma, pos in entries]
 
 
+@cache
+def entries_by_spelling() -> dict[str, list[int]]:
+    entries = defaultdict(list)
+    for entry, forms in enumerate(all_inflections()):
+        for spelling in dict.fromkeys(form.spelling for form in forms):
+            entries[spelling].append(entry)
+    return entries
+
+
 def inflect(lemma: str, pos: int) -> list[Inflection]:
     forms = [Inflection(lemma, ""), *_irregular(lemma, pos)]
     parts = re.split("([ -])", lemma)

@@ -22,10 +22,18 @@ def split_corpus(corpus: Sequence[GoldDocument]) -> Split:
         for document in corpus
     ]
     dense, sparse = ([document for document in corpus if _is_dense(document) == wanted] for wanted in (True, False))
-    source = dense or sparse
-    held_out = source[_HELD_OUT_EVERY // 2 :: _HELD_OUT_EVERY]
-    del source[_HELD_OUT_EVERY // 2 :: _HELD_OUT_EVERY]
+    if dense:
+        dense, held_out = hold_out(dense)
+    else:
+        sparse, held_out = hold_out(sparse)
     return Split(dense, sparse, held_out)
+
+
+def hold_out(documents: Sequence[GoldDocument]) -> tuple[list[GoldDocument], list[GoldDocument]]:
+    """Those to learn from, and those to measure on."""
+    kept, held_out = list(documents), slice(_HELD_OUT_EVERY // 2, None, _HELD_OUT_EVERY)
+    del kept[held_out]
+    return kept, list(documents[held_out])
 
 
 def _is_dense(document: GoldDocument) -> bool:

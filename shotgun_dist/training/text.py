@@ -2,17 +2,19 @@
 
 from pathlib import Path
 
-from shotgun_dist.lexicon import load_lexicon
+from shotgun_dist.lexicon import Lexicon
+from shotgun_dist.lexicon.cards import write_card
 from shotgun_dist.stored import save_columns
 from shotgun_dist.text.forms import Forms
-from shotgun_dist.text.reader import Reader
+from shotgun_dist.text.reader import FORMAT_VERSION, Reader
 from shotgun_dist.training import corpora
 from shotgun_dist.training.forms import FormTable
+from shotgun_dist.training.offensive import offensive_senses
 from shotgun_dist.training.splits import split_corpus
 from shotgun_dist.training.tagger import train_tagger
 
 
-def build_text_model(folder: Path) -> None:
+def build_text_model(folder: Path, lexicon: Lexicon) -> None:
     """The documents that `train context` holds out are left out here too, since it calibrates on them."""
     semcor = corpora.semcor()
     held_out = {document.id for document in split_corpus(semcor).held_out}
@@ -21,5 +23,7 @@ def build_text_model(folder: Path) -> None:
     table.save(folder)
     tagger = train_tagger(semcor, corpora.masc(), Forms.load(folder))
     save_columns(folder / "tagger.arrow", {"weights": tagger})
-    table.learn_join_rates(semcor, Reader.load(load_lexicon(), folder))
+    save_columns(folder / "offensive.arrow", {"sense": offensive_senses(lexicon)})
+    write_card(folder, {"kind": "text", "format_version": FORMAT_VERSION}, lexicon)
+    table.learn_join_rates(semcor, Reader.load(lexicon, folder))
     table.save(folder)

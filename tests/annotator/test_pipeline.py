@@ -1,7 +1,6 @@
 """The pipeline's own logic, on the miniature wordnet where no text model is needed."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +10,6 @@ from shotgun_dist.annotator import Choices, Pipeline, load_pipeline
 from shotgun_dist.annotator.tables import annotation_table
 from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.methods.first_sense import FirstSense
-from shotgun_dist.ragged import Ragged
 from shotgun_dist.scoring.candidates import Candidates
 from shotgun_dist.settings import Settings
 from shotgun_dist.text import Reader, Segmentation
@@ -58,14 +56,7 @@ def test_the_chosen_sense_is_among_the_alternatives_however_unlikely(mini, top_k
 class AllButBanks(FirstSense):
     def choose_words(self, words, candidates):
         kept = np.flatnonzero(self.lexicon.lemmas.take(words.entry).to_numpy(False) != "bank")
-        fewer = replace(
-            words,
-            doc_offsets=np.searchsorted(kept, words.doc_offsets),
-            first=words.first[kept],
-            stop=words.stop[kept],
-            readings=words.readings.take(kept),
-        )
-        return fewer, Candidates(*Ragged(candidates.offsets, candidates.senses).take(kept), candidates.evidence[kept])
+        return words.take(kept), candidates.take(kept)
 
 
 def test_only_the_words_that_a_method_chooses_get_rows():

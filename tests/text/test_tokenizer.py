@@ -45,7 +45,6 @@ def test_tokens(text, expected):
         "#bank",
         '<a href="bank.html" class="plant">',
         "</table>",
-        "&amp;",
         "/usr/share/bank",
         "report.pdf",
     ],

@@ -11,19 +11,19 @@ from shotgun_dist.cli import main
 
 torch = pytest.importorskip("torch", reason="training needs the `train` extra")
 
-from shotgun_dist.training.context import loop, recipe  # noqa: E402
+from shotgun_dist.training.context import loop, run  # noqa: E402
 from shotgun_dist.training.context.pretrained import load_pretrained, load_teacher  # noqa: E402
 
 # The corpus gives `bank` senses that nobody would guess, so that only a model that has learned it can answer.
-LESSONS = {"the bank was red": "bank%1:04:00::", "two banks were green": "bank%1:21:00::"}
-WORDS = sorted({word for text in LESSONS for word in text.split()})
+TAUGHT = {"the bank was red": "bank%1:04:00::", "two banks were green": "bank%1:21:00::"}
+WORDS = sorted({word for text in TAUGHT for word in text.split()})
 
 
 def write_corpus(folder):
     root, keys = ElementTree.Element("corpus"), []
     for document in range(12):
         text = ElementTree.SubElement(root, "text", id=f"d{document}")
-        for number, (words, key) in enumerate(list(LESSONS.items()) * 400):
+        for number, (words, key) in enumerate(list(TAUGHT.items()) * 400):
             sentence = ElementTree.SubElement(text, "sentence")
             for word in [*words.split(), "."]:
                 name = f"d{document}.s{number}"
@@ -75,8 +75,8 @@ def tiny_training(folder):
 
 def assert_has_learned(model):
     for size in ("context", "fast"):
-        rows = Annotator(model=model, size=size).annotate([f"{text}." for text in LESSONS]).to_pylist()
-        assert [row["sense_key"] for row in rows if row["lemma"] == "bank"] == list(LESSONS.values())
+        rows = Annotator(model=model, size=size).annotate([f"{text}." for text in TAUGHT]).to_pylist()
+        assert [row["sense_key"] for row in rows if row["lemma"] == "bank"] == list(TAUGHT.values())
 
 
 def test_a_stopped_run_resumes_and_its_model_has_learned_the_corpus(nltk_data, tmp_path, monkeypatch, caplog, capsys):
@@ -86,7 +86,7 @@ def test_a_stopped_run_resumes_and_its_model_has_learned_the_corpus(nltk_data, t
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(recipe, "distil", interrupt)
+        patch.setattr(run, "distil", interrupt)
         assert main(command) == 130
     with pytest.raises(ShotgunError, match="that `train` has finished"):
         Annotator(model=model)
@@ -144,7 +144,7 @@ def test_fit_resumes_in_mid_epoch_to_the_same_weights(tmp_path, monkeypatch):
         torch.manual_seed(0)
         model, data, budget = torch.nn.Linear(3, 1), torch.randn(2, 5, 4, 3), iter(range(steps))
 
-        def batches_of(epoch):
+        def steps_of(epoch):
             return [
                 lambda batch=batch: (model(batch) - torch.rand(1) + 0 * next(budget)).square().sum()
                 for batch in data[epoch]
@@ -154,7 +154,7 @@ def test_fit_resumes_in_mid_epoch_to_the_same_weights(tmp_path, monkeypatch):
             model,
             [torch.optim.AdamW(model.parameters(), 0.1)],
             loop.Schedule(2, 4, 0, tmp_path / name),
-            batches_of,
+            steps_of,
             str,
         )
         return model.weight
@@ -165,6 +165,6 @@ def test_fit_resumes_in_mid_epoch_to_the_same_weights(tmp_path, monkeypatch):
 
 
 def test_a_model_of_a_later_format_is_refused(tmp_path):
-    (tmp_path / "model.json").write_text(json.dumps({"kind": "context", "format_version": 2}))
-    with pytest.raises(ShotgunError, match="format version 2"):
+    (tmp_path / "model.json").write_text(json.dumps({"kind": "context", "format_version": 3}))
+    with pytest.raises(ShotgunError, match="format version 3"):
         Annotator(model=tmp_path).annotate("dog")

@@ -1,88 +1,112 @@
-"""Learns the mixing weights on development data, read as running text just as a user's would be."""
+"""Learns the mixing weights on held-out and development data, read as running text just as a user's would be."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
 
 from shotgun_dist.evaluation.gold import GoldDocument
-from shotgun_dist.methods.context import SEARCH, Mix
+from shotgun_dist.methods.context import SEARCH
 from shotgun_dist.ragged import Ragged, owners
 from shotgun_dist.scoring import evidence as ev
 from shotgun_dist.scoring.candidates import Candidates
-from shotgun_dist.scoring.encoder import WordEncoder
-from shotgun_dist.scoring.pieces import Pieces
-from shotgun_dist.scoring.sense_table import SenseTable
+from shotgun_dist.scoring.judging import Known, Scores
+from shotgun_dist.scoring.mixing import Mix
+from shotgun_dist.scoring.model import ContextModel
 from shotgun_dist.shotgun import Problem, choose, search_windows
-from shotgun_dist.text.reader import load_reader
-from shotgun_dist.text.tagged import align
-from shotgun_dist.training.context.lessons import counts_elsewhere, is_among
-from shotgun_dist.training.corpora import senses_of
+from shotgun_dist.text import Reader, Words
+from shotgun_dist.training.context.fitting import fit_choice, fit_logistic
+from shotgun_dist.training.context.labels import Labels, is_among
 
-_RELATEDNESS = (0.05, 0.1, 0.2, 0.4, 0.8)
-_SHRINKAGE = 0.1  # keeps a weight finite when a small set never contradicts it
-_FOREIGN_WEIGHT = 3.0  # of a word from outside the training corpus, which is more like what users have
+_RELATEDNESS = (0.0, 0.1, 0.2, 0.4, 0.8, 1.2)
+_START = Mix(
+    passage={"encoder": 12, "prior": 0.6, "class": 0.7},
+    document={"passage": 1},
+    trust={"bias": 3},
+    relatedness=0,
+    word={"encoder": 1},
+    capital={"passage": 1},
+)
+_WEIGHTS = {"corpus": 1.0, "masc": 1.0, "written": 2.0}  # of a word; one from any other set has _FOREIGN_WEIGHT
+_FOREIGN_WEIGHT = 3.0  # since it is more like what users have
+_DEEP_SHARES = {"context": 0.2, "fast": 0.25}  # the words that go through the deep layers, for each token
 
 
-def calibrate(folder: Path, size: str, held_out: Sequence[GoldDocument], development: Sequence[GoldDocument]) -> Mix:
-    table, documents = SenseTable.load(folder), [*held_out, *development]
-    tokens, first, stop = align([document.sentences for document in documents])
-    words = load_reader().read(tokens)
-    gold = Ragged.from_lists([senses_of(word) for document in documents for word in document.words])
-    document = owners(words.doc_offsets)
+class Calibration:
+    """Of one size of one model."""
 
-    # Each word is judged by the first annotated word that it overlaps, as `evaluate --raw` does.
-    annotated = np.flatnonzero(gold.lengths)
-    partner = annotated[np.searchsorted(stop[annotated][:-1], words.first, side="right")]
-    judged = (first[partner] < words.stop) & (stop[partner] > words.first)
-    weight = judged * np.where(document < len(held_out), 1, _FOREIGN_WEIGHT)
-    senses, readings = ev.all_senses(words, 0, len(words))
-    right = is_among(senses, gold.take(partner))
-    possible = np.logical_or.reduceat(right, senses.offsets[:-1])
+    def __init__(self, model: ContextModel, reader: Reader, sets: Mapping[str, Sequence[GoldDocument]]) -> None:
+        """The set named `corpus` is among what the model's old counts have counted."""
+        self._model, self._labels = model, Labels.of([each for own in sets.values() for each in own], reader)
+        sizes, (words, senses, readings, *_) = [len(own) for own in sets.values()], self._labels
+        weights = np.repeat([_WEIGHTS.get(name, _FOREIGN_WEIGHT) for name in sets], sizes)
+        self._weight = weights[owners(words.doc_offsets)]
+        counts = self._labels.counts_elsewhere(
+            model.table.counts, np.repeat([name == "corpus" for name in sets], sizes)
+        )
+        ranks = reader.lexicon.sense_rank(senses.values)
+        self._frequencies = ev.frequency_features(counts, model.table.recent[senses.values], ranks, readings)
 
-    gold_document = np.searchsorted(tokens.doc_offsets, first[annotated], side="right") - 1
-    counted = annotated[gold_document < len(held_out)]
-    own = gold_document[: len(counted)], gold.values[gold.offsets[counted]]
-    counts = counts_elsewhere(table.counts, document[owners(senses.offsets)], senses.values, *own)
-    scores = ev.encoder_scores(words, 0, senses, WordEncoder(folder / f"{size}.onnx", Pieces(folder)), table)
+    def fit(self, size: str) -> Mix:
+        """Doubt is judged by the weights, and the weights by the exits that doubt chooses, so both are fitted twice."""
+        mix = _START
+        for _ in range(2):
+            early = self._score(mix, doubt=1)
+            share = min(1, _DEEP_SHARES[size] * len(self._labels.words.tokens) / len(early.doubt))
+            mix = replace(mix, doubt=round(float(np.quantile(early.doubt, 1 - share)), 4))
+            scores = self._score(mix, mix.doubt)
+            mix = self._fit_passage(mix, scores)
+        labels = self._labels
+        weighed = mix.weigh_passage(labels.words, labels.senses, self._known(mix), scores, 0)
+        return self._fit_document(self._fit_capitals(mix, weighed), weighed)
 
-    features = ev.passage_features(words, 0, senses, readings, scores, counts)
-    passage = _fit(features, senses.offsets, right, weight * possible)
-    evidence = ev.log_softmax(ev.mix(passage, features), senses.offsets)
-    features = {"passage": evidence, **ev.document_features(words, senses, np.exp(evidence), table)}
-    mix = Mix(
-        passage=passage,
-        document=_fit(features, senses.offsets, right, weight * possible),
-        trust=_fit_logistic(ev.reading_features(words, senses), possible, weight),
-        relatedness=0,
-    )
-    weighed = mix.weigh_document(words, Candidates(*senses, evidence), table)
+    def _known(self, mix: Mix) -> Known:
+        words, senses, readings, *_ = self._labels
+        return mix.known(words, 0, senses, readings, ev.mix(mix.passage, self._frequencies))
 
-    def correct(trial: Mix) -> float:
-        candidates, relatedness = trial.space(weighed, table)
+    def _score(self, mix: Mix, doubt: float) -> Scores:
+        return self._model.score(self._labels.words, 0, self._labels.senses, self._known(mix), doubt)
+
+    def _fit_passage(self, mix: Mix, scores: Scores) -> Mix:
+        labels = self._labels
+        spelling = ev.spelling_features(labels.words, 0, labels.senses, labels.readings)
+        of_sense = {"encoder": scores.cosine, "class": scores.of_class, **self._frequencies, **spelling}
+        of_word = {"encoder": scores.word, **ev.rule_features(labels.words, 0, len(labels.words))}
+        has_sense, is_judged = self._weight * labels.has_sense, self._weight * ~np.isnan(labels.is_word)
+        return replace(
+            mix,
+            passage=fit_choice(of_sense, labels.senses.offsets, labels.right, has_sense, _START.passage),
+            word=fit_logistic(of_word, labels.is_word == 1, is_judged, _START.word),
+        )
+
+    def _fit_capitals(self, mix: Mix, weighed: Candidates) -> Mix:
+        assert weighed.word_odds is not None
+        rows, features = ev.capital_features(self._labels.words, ev.logistic(weighed.word_odds))
+        features, is_word = {"passage": weighed.word_odds[rows], **features}, self._labels.is_word[rows]
+        weight = self._weight[rows] * ~np.isnan(is_word)
+        return replace(mix, capital=fit_logistic(features, is_word == 1, weight, _START.capital))
+
+    def _fit_document(self, mix: Mix, weighed: Candidates) -> Mix:
+        """A word is judged by the annotated word in which it begins. One that should have had no row is wrong."""
+        labels, table = self._labels, self._model.table
+        picked, _ = mix.pick_words(labels.words, weighed)
+        words, weighed = mix.choose_words(labels.words, weighed)
+        senses, answers = Ragged(weighed.offsets, weighed.senses), labels.answers.take(picked)
+        right = is_among(senses, answers)
+        possible = np.logical_or.reduceat(right, senses.offsets[:-1])
+        weight = self._weight[picked] * ((answers.lengths > 0) | (labels.is_word[picked] == 0))
+        features = {"passage": weighed.evidence, **ev.document_features(words, senses, np.exp(weighed.evidence), table)}
+        mix = replace(
+            mix,
+            document=fit_choice(features, senses.offsets, right, weight * possible, _START.document),
+            trust=fit_logistic(ev.trust_features(words, senses.lengths == 1), possible, weight, _START.trust),
+        )
+        weighed = mix.weigh_document(words, weighed, table)
+        trials = (replace(mix, relatedness=value) for value in _RELATEDNESS)
+        return max(trials, key=lambda trial: is_among(self._search(trial, words, weighed), answers) @ weight)
+
+    def _search(self, mix: Mix, words: Words, weighed: Candidates) -> Ragged:
+        candidates, relatedness = mix.space(words, weighed, self._model.table)
         problem = Problem(words.doc_offsets, candidates.offsets, candidates.evidence, relatedness)
         chosen = candidates.senses[choose(problem, SEARCH, [search_windows(problem, SEARCH)])]
-        return is_among(Ragged(np.arange(len(chosen) + 1), chosen), gold.take(partner)) @ weight
-
-    return max((mix._replace(relatedness=value) for value in _RELATEDNESS), key=correct)
-
-
-def _fit(features: ev.Features, offsets: np.ndarray, right: np.ndarray, weight: np.ndarray) -> dict[str, float]:
-    """The weights under which a softmax over each word's candidates makes the right ones likeliest."""
-    matrix, word = np.column_stack(list(features.values())).astype(np.float64), owners(offsets)
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        chances = np.exp(ev.log_softmax(matrix @ weights, offsets))
-        of_right = np.bincount(word, chances * right) + 1e-30
-        slopes = weight[word] * chances * (1 - right / of_right[word])
-        return -weight @ np.log(of_right) + _SHRINKAGE * weights @ weights / 2, slopes @ matrix + _SHRINKAGE * weights
-
-    best = minimize(loss, np.zeros(len(features)), jac=True, method="L-BFGS-B").x
-    return dict(zip(features, best.round(4).tolist(), strict=True))
-
-
-def _fit_logistic(features: ev.Features, outcome: np.ndarray, weight: np.ndarray) -> dict[str, float]:
-    """A choice between yes, which has the features, and no."""
-    paired = {name: np.column_stack([values, np.zeros(len(values))]).ravel() for name, values in features.items()}
-    return _fit(paired, np.arange(len(outcome) + 1) * 2, np.column_stack([outcome, ~outcome]).ravel(), weight)
+        return Ragged(np.arange(len(chosen) + 1), chosen)

@@ -1,6 +1,6 @@
-"""Trains the two shipped sizes of encoder, and the tables that they share, to give the teachers' senses."""
+"""Trains the two sizes of student on a teacher's senses and on what the annotation says."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -8,100 +8,124 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from shotgun_dist.scoring.exits import LOGITS
+from shotgun_dist.scoring.judging import FIT_WEIGHT
+from shotgun_dist.training.context.batch import PIECES_PER_WORD, SHARPNESS, Batch, accuracy
 from shotgun_dist.training.context.device import tensor
-from shotgun_dist.training.context.finetune import Teacher
-from shotgun_dist.training.context.lessons import Lessons
-from shotgun_dist.training.context.loop import Batch, Schedule, fit
-from shotgun_dist.training.context.network import Encoder
-from shotgun_dist.training.context.pruning import fitted, pruned
-from shotgun_dist.training.context.quiz import PIECES_PER_WORD, Quiz, accuracy
-from shotgun_dist.training.context.senses import main_axes
+from shotgun_dist.training.context.loop import Schedule, Step, fit
+from shotgun_dist.training.context.student import Reading, Student
+from shotgun_dist.training.context.teachers import Teacher
+from shotgun_dist.training.context.training_set import TrainingSet
 
-# Each layer's attention heads and inner units. Most of the last layer sees only the words, so it can be wider.
-SHAPES = {"context": (*[(6, 512)] * 5, (6, 1024)), "fast": ((4, 384), (6, 768))}
-_RATES = {"context": 1.6e-3, "fast": 2.5e-3, "pieces": 7e-4, "senses": 2e-4, "gains": 2e-3}
-_RATED_BATCH = 32_768  # With other batches, the rates go with the cube root of their size.
-_DROPOUT = 0.05
+_RATES = {"context": 3.5e-4, "fast": 5e-4}
+_RATED_BATCH = 2048  # With other batches, the rates go with the cube root of their size.
+_TABLE_RATE = 3.0  # times those, for the small tables that start at zero
+_SENSE_RATE = 2.5e-4  # for each word. Plain descent: Adam would take full steps on senses already ruled out.
 _TEMPERATURE = 2.0
-_SAMPLE_PIECES = 40_000  # by which to prune
-
-
-class Panel:
-    """Teachers as one: the product of its vectors of a word and a sense is about the mean of their cosines."""
-
-    def __init__(self, teachers: Sequence[Teacher]) -> None:
-        self._encoders = [teacher.encoder for teacher in teachers]
-        senses = torch.hstack([teacher.senses for teacher in teachers])
-        self._axes = main_axes(senses) / len(teachers) ** 0.5
-        self.senses = (senses - senses.mean(0)) @ self._axes.T  # What all share would make any two seem related.
-
-    @torch.no_grad()
-    def answers(self, quiz: Quiz) -> Tensor:
-        return torch.hstack([quiz.answers(encoder) for encoder in self._encoders]) @ self._axes.T
+_EARLY = 0.5  # the weight of the early exit's loss
+_DOUBT = 0.1  # Words with more go through the deep layers, which is more of them than when annotating,
+_SPOT_CHECKS = 0.08  # and so does this share of the others.
 
 
 class Students(nn.Module):
-    def __init__(self, source: Encoder, panel: Panel, sample: Quiz) -> None:
+    def __init__(self, sizes: dict[str, Student], pieces: Tensor, teacher: Teacher) -> None:
         super().__init__()
-        passages, spans = sample.inputs
-        self.encoders = {size: pruned(source, shape, passages) for size, shape in SHAPES.items()}
-        self.sizes = nn.ModuleDict(self.encoders)
-        self.pieces = nn.Embedding.from_pretrained(source.pieces.weight.clone(), freeze=False)
-        self.senses = nn.Embedding.from_pretrained(functional.normalize(panel.senses), freeze=False)
-        taught = functional.normalize(panel.answers(sample))
-        self._spread = taught.var(0).sum()
-        self.gains = nn.Parameter(taught.new_ones(len(SHAPES)))  # The panel's vectors are shorter than 1.
-        for encoder in self.encoders.values():
-            encoder.pieces = self.pieces
-            for layer in encoder.layers:
-                layer.dropout.p = _DROPOUT
-            with torch.no_grad():  # At the length of a state, so that the same learning rate suits it.
-                encoder.project = fitted(encoder.states(encoder.pack(passages), spans), 16 * taught)
+        self.sizes, self._modules_by_size = sizes, nn.ModuleDict(sizes)
+        self._pieces, self._taught_senses = pieces, teacher.senses
+        self.senses = nn.Embedding.from_pretrained(functional.normalize(teacher.senses), freeze=False, sparse=True)
 
-    def vectors(self, synsets: np.ndarray) -> Tensor:
-        return functional.normalize(self.senses(tensor(synsets)))
+    def read(self, student: Student, batch: Batch) -> Reading:
+        return student.read(self._pieces, batch.pieces, batch.cases, batch.spans, batch.kinds)
 
-    def parts(self) -> dict[str, list[nn.Parameter]]:
-        shared = {"pieces": [self.pieces.weight], "senses": [self.senses.weight], "gains": [self.gains]}
-        return shared | {
-            size: [weight for weight in encoder.parameters() if weight is not self.pieces.weight]
-            for size, encoder in self.encoders.items()
-        }
+    def scores(self, student: Student, batch: Batch) -> Tensor:
+        """Of every word's candidates, from the late exit."""
+        reading = self.read(student, batch)
+        outputs = student.late(student.deepen(reading, torch.arange(len(batch.words))))
+        return _Answers(batch, outputs, functional.normalize(self.senses(tensor(batch.synsets)))).scores
 
-    def loss(self, quiz: Quiz, panel: Panel) -> Tensor:
-        """How far each size is from the panel, in the chances that it gives and in its vectors."""
-        taught, candidates = panel.answers(quiz), self.vectors(quiz.synsets)
-        chances = (quiz.scores(taught, panel.senses[tensor(quiz.synsets)]) / _TEMPERATURE).softmax(1)
-        taught, losses = functional.normalize(taught), torch.zeros_like(quiz.weight)
-        for encoder, gain in zip(self.encoders.values(), self.gains, strict=True):
-            words = quiz.answers(encoder)
-            choices = -(chances * (quiz.scores(gain * words, candidates) / _TEMPERATURE).log_softmax(1)).sum(1)
-            losses = losses + _TEMPERATURE**2 * choices + (words - taught).square().sum(1) / self._spread
-        return losses @ quiz.weight
+    def loss(self, batch: Batch, taught: Tensor) -> Tensor:
+        """`taught` holds the teacher's vectors of the batch's words."""
+        synsets = tensor(batch.synsets)
+        senses = functional.normalize(self.senses(synsets))
+        chances = _softened(batch, batch.cosines(taught, self._taught_senses[synsets])).exp()
+        taught, total = functional.normalize(taught), taught.new_zeros(())
+        for student in self.sizes.values():
+            reading = self.read(student, batch)
+            outputs = student.early(reading.words)
+            early = _Answers(batch, outputs, senses)
+            deep = early.in_doubt() | (torch.rand_like(batch.is_word) < _SPOT_CHECKS)
+            deep[0] = True  # so that there is something to deepen
+            rows = deep.nonzero().view(-1)
+            late = _Answers(
+                batch, outputs.detach().index_copy(0, rows, student.late(student.deepen(reading, rows))), senses
+            )
+            total = total + _EARLY * early.losses(taught, chances).sum() + late.losses(taught, chances)[rows].sum()
+        return total
+
+
+class _Answers:
+    """What one exit says of a batch's words."""
+
+    def __init__(self, batch: Batch, outputs: Tensor, senses: Tensor) -> None:
+        vectors, word, classes = outputs.split([outputs.shape[1] - len(LOGITS), 1, len(LOGITS) - 1], 1)
+        self._batch, self._vectors = batch, functional.normalize(vectors)
+        self._cosines = batch.cosines(self._vectors, senses)
+        self.scores = SHARPNESS * self._cosines + batch.prior + classes.gather(1, batch.classes)
+        self._word_odds = word[:, 0] + FIT_WEIGHT * self._cosines.amax(1)
+
+    @torch.no_grad()
+    def in_doubt(self) -> Tensor:
+        """Unsure, or at odds with the annotation."""
+        batch, word = self._batch, self._word_odds.sigmoid()
+        sure = torch.maximum(word * self.scores.softmax(1).amax(1), 1 - word)
+        wrong = (batch.sense_weight > 0) & ~batch.hits(self.scores)
+        return (sure < 1 - _DOUBT) | wrong | ((batch.word_weight > 0) & ((word - batch.is_word).abs() > 0.5))
+
+    def losses(self, taught: Tensor, chances: Tensor) -> Tensor:
+        """Per word: how far it is from the teacher's chances and vector, and from its annotation."""
+        batch = self._batch
+        choices = -(chances * _softened(batch, self._cosines)).sum(1) * _TEMPERATURE**2
+        of_teacher = choices + (self._vectors - taught).square().sum(1)
+        of_word = functional.binary_cross_entropy_with_logits(self._word_odds, batch.is_word, reduction="none")
+        of_sense = batch.losses(self.scores)
+        return of_teacher * batch.teacher_weight + of_word * batch.word_weight + of_sense * batch.sense_weight
+
+
+def _softened(batch: Batch, cosines: Tensor) -> Tensor:
+    return ((SHARPNESS * cosines + batch.weak_prior) / _TEMPERATURE).log_softmax(1)
 
 
 def distil(
-    source: Encoder, panel: Panel, lessons_of: Callable[[int], Lessons], tests: dict[str, Lessons], schedule: Schedule
-) -> Students:
-    """The students are cut from `source`."""
-    first = lessons_of(0)
-    students = Students(source, panel, Quiz(first, first.batches(_SAMPLE_PIECES, np.random.default_rng(0))[0]))
-    pace = (schedule.batch / _RATED_BATCH) ** (1 / 3)
-    groups = [
-        {"params": weights, "lr": pace * _RATES[part], "weight_decay": 0.01 * (part in SHAPES)}
-        for part, weights in students.parts().items()
+    students: Students,
+    teacher: Teacher,
+    set_of: Callable[[int], TrainingSet],
+    tests: dict[str, TrainingSet],
+    schedule: Schedule,
+) -> None:
+    """`set_of` gives each epoch's text."""
+    pace, words = (schedule.batch / _RATED_BATCH) ** (1 / 3), schedule.batch / PIECES_PER_WORD
+    groups = []
+    for size, student in students.sizes.items():
+        tables = [student.cases, student.kinds]
+        others = [weight for weight in student.parameters() if all(weight is not table for table in tables)]
+        rate = pace * _RATES[size]
+        groups += [{"params": others, "lr": rate}, {"params": tables, "lr": rate * _TABLE_RATE}]
+    optimizers = [
+        torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True),
+        torch.optim.SGD([students.senses.weight], _SENSE_RATE * words),
     ]
 
-    def loss(lessons: Lessons, rows: np.ndarray) -> Tensor:
-        return students.loss(Quiz(lessons, rows), panel) * PIECES_PER_WORD / schedule.batch
+    def loss(source: TrainingSet, taught: np.ndarray, rows: np.ndarray) -> Tensor:
+        batch = Batch(source, rows)
+        return students.loss(batch, tensor(taught[batch.words]).float()) / words
 
-    def batches_of(epoch: int) -> list[Batch]:
-        lessons = lessons_of(epoch) if epoch else first
-        batches = lessons.batches(schedule.batch, np.random.default_rng([schedule.seed, epoch]))
-        return [partial(loss, lessons, rows) for rows in batches]
+    def steps_of(epoch: int) -> list[Step]:
+        source = set_of(epoch)
+        batches = source.batches(schedule.batch, np.random.default_rng([schedule.seed, epoch]))
+        return [partial(loss, source, taught, rows) for taught in [teacher.label(source)] for rows in batches]
 
     def report() -> str:
-        return "; ".join(f"{size}: {accuracy(own, students.vectors, tests)}" for size, own in students.encoders.items())
+        sizes = students.sizes.items()
+        return "; ".join(f"{size}: {accuracy(partial(students.scores, student), tests)}" for size, student in sizes)
 
-    fit(students, [torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)], schedule, batches_of, report)
-    return students
+    fit(students, optimizers, schedule, steps_of, report)

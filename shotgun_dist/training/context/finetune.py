@@ -8,14 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.ragged import Ragged
+from shotgun_dist.training.context.batch import IMPOSSIBLE, PIECES_PER_WORD, SHARPNESS, Batch, accuracy
 from shotgun_dist.training.context.device import DEVICE, tensor
-from shotgun_dist.training.context.lessons import Lessons
-from shotgun_dist.training.context.loop import Batch, Schedule, fit
+from shotgun_dist.training.context.loop import Schedule, Step, fit
 from shotgun_dist.training.context.network import Encoder, linear_of
-from shotgun_dist.training.context.quiz import IMPOSSIBLE, PIECES_PER_WORD, SHARPNESS, Quiz, accuracy
 from shotgun_dist.training.context.senses import SenseVectors, read_glosses
+from shotgun_dist.training.context.training_set import TrainingSet
 
 _ENCODER_RATE = 0.06  # over the encoder's width
 _HEAD_RATE = 3e-4
@@ -26,7 +25,7 @@ _LIKELY = 0.1  # A rival with this chance is always read, and one with less that
 _REFRESH_STEPS = 100
 
 
-class Teacher(NamedTuple):
+class FineTuned(NamedTuple):
     encoder: Encoder
     senses: Tensor  # per synset, of length 1
 
@@ -50,45 +49,48 @@ class _Pair(nn.Module):
         states = None if self._glosses is None else read_glosses(self.encoder, self._glosses.take(synsets))
         return self.senses(synsets, states)
 
-    def loss(self, lessons: Lessons, rows: np.ndarray, step: int) -> Tensor:
-        quiz = Quiz(lessons, rows)
-        words = quiz.answers(self.encoder)
+    def loss(self, source: TrainingSet, rows: np.ndarray, step: int) -> Tensor:
+        batch = Batch(source, rows)
+        words = batch.vectors(self.encoder)
         if self._glosses is None:
-            return quiz.losses(quiz.scores(words, self.senses(quiz.synsets))) @ quiz.weight
+            return batch.losses(batch.scores(words, self.senses(batch.synsets))) @ batch.sense_weight
         if step % _REFRESH_STEPS == 0:
-            synsets = np.unique(load_lexicon().sense_synset[lessons.candidates.values]).astype(np.int64)
+            synsets = np.unique(source.candidates.synset).astype(np.int64)
             self.guesses[tensor(synsets)] = self.vectors(synsets)
-        places = self._worth_reading(quiz, words)
-        synsets = quiz.synsets[places.numpy(force=True)]
+        places = self._worth_reading(batch, words)
+        synsets = batch.synsets[places.numpy(force=True)]
         vectors = self.senses(synsets, self.encoder.means(self._glosses.take(synsets)))
         self.guesses[tensor(synsets)] = vectors.detach()
 
         # Guesses are never scored: the encoder would learn to tell them from what it has just read.
-        table = vectors.new_zeros(len(quiz.synsets), vectors.shape[1]).index_copy(0, places, vectors)
-        read = table.any(1)[quiz.columns]
-        cosines = quiz.scores(words, table).masked_fill(~read, IMPOSSIBLE)
-        right = (cosines - quiz.prior).masked_fill(~quiz.right, IMPOSSIBLE).amax(1)
+        table = vectors.new_zeros(len(batch.synsets), vectors.shape[1]).index_copy(0, places, vectors)
+        read = table.any(1)[batch.columns]
+        cosines = batch.scores(words, table).masked_fill(~read, IMPOSSIBLE)
+        right = (cosines - batch.prior).masked_fill(~batch.right, IMPOSSIBLE).amax(1)
         contrast = (SHARPNESS * words @ vectors.T).logsumexp(1) - right
-        return torch.where((read & quiz.right).any(1), quiz.losses(cosines) + _CONTRAST * contrast, 0) @ quiz.weight
+        return (
+            torch.where((read & batch.right).any(1), batch.losses(cosines) + _CONTRAST * contrast, 0)
+            @ batch.sense_weight
+        )
 
     @torch.no_grad()
-    def _worth_reading(self, quiz: Quiz, words: Tensor) -> Tensor:
+    def _worth_reading(self, batch: Batch, words: Tensor) -> Tensor:
         """The places of some likely rivals and of their words' right senses. The other senses are ruled out already."""
-        chances = quiz.scores(words, self.guesses[tensor(quiz.synsets)]).softmax(1)
-        rivals = (torch.rand_like(chances) * _LIKELY < chances) & ~quiz.right
+        chances = batch.scores(words, self.guesses[tensor(batch.synsets)]).softmax(1)
+        rivals = (torch.rand_like(chances) * _LIKELY < chances) & ~batch.right
         doubted = rivals.any(1, keepdim=True)
         doubted[0] = True  # so that there is something to read
-        return quiz.columns[rivals | (quiz.right & doubted)].unique()
+        return batch.columns[rivals | (batch.right & doubted)].unique()
 
 
 def finetune(
     encoder: Encoder,
     states: Tensor,
     glosses: Ragged | None,
-    lessons_of: Callable[[int], Lessons],
-    tests: dict[str, Lessons],
+    set_of: Callable[[int], TrainingSet],
+    tests: dict[str, TrainingSet],
     schedule: Schedule,
-) -> Teacher:
+) -> FineTuned:
     """Train the encoder in place. `states` are its first reading of the glosses, which it trains on if given."""
     pair, words = _Pair(encoder, states, glosses), schedule.batch / PIECES_PER_WORD
     heads = [*encoder.project.parameters(), pair.senses.project, pair.senses.supersense.weight]
@@ -99,13 +101,16 @@ def finetune(
         torch.optim.SGD([pair.senses.free.weight], _FREE_VECTOR_RATE * words),
     ]
 
-    def loss(lessons: Lessons, rows: np.ndarray, step: int) -> Tensor:
-        return pair.loss(lessons, rows, step) / words
+    def loss(source: TrainingSet, rows: np.ndarray, step: int) -> Tensor:
+        return pair.loss(source, rows, step) / words
 
-    def batches_of(epoch: int) -> list[Batch]:
-        lessons = lessons_of(epoch)
-        batches = lessons.batches(schedule.batch, np.random.default_rng([schedule.seed, epoch]))
-        return [partial(loss, lessons, rows, step) for step, rows in enumerate(batches)]
+    def steps_of(epoch: int) -> list[Step]:
+        source = set_of(epoch)
+        batches = source.batches(schedule.batch, np.random.default_rng([schedule.seed, epoch]))
+        return [partial(loss, source, rows, step) for step, rows in enumerate(batches)]
 
-    fit(pair, optimizers, schedule, batches_of, partial(accuracy, encoder, pair.vectors, tests))
-    return Teacher(encoder, pair.vectors(np.arange(len(states))))
+    def scores_of(batch: Batch) -> Tensor:
+        return batch.scores(batch.vectors(encoder), pair.vectors(batch.synsets))
+
+    fit(pair, optimizers, schedule, steps_of, partial(accuracy, scores_of, tests))
+    return FineTuned(encoder, pair.vectors(np.arange(len(states))))

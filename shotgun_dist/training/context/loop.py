@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-Batch = Callable[[], Tensor]  # computes a loss
+Step = Callable[[], Tensor]  # computes a loss
 
 log = logging.getLogger(__name__)
 _WARM_UP = 0.05
@@ -36,7 +36,7 @@ def fit(
     model: nn.Module,
     optimizers: Sequence[torch.optim.Optimizer],
     schedule: Schedule,
-    batches_of: Callable[[int], Sequence[Batch]],
+    steps_of: Callable[[int], Sequence[Step]],
     report: Callable[[], str],
 ) -> None:
     """The learning rates rise briefly to those of the optimizers, then fall in a line to zero."""
@@ -52,8 +52,10 @@ def fit(
 
     groups = [group for optimizer in optimizers for group in optimizer.param_groups]
     saved_at = time.monotonic()
+    batches: Sequence[Step]
     for epoch in range(first_epoch, epochs):
-        batches = batches_of(epoch)
+        batches = ()  # The last epoch's text is let go before the next is made.
+        batches = steps_of(epoch)
         steps = range(first_step if epoch == first_epoch else 0, len(batches))
         model.train()
         for step in tqdm(

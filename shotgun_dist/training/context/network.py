@@ -22,23 +22,29 @@ def linear_of(weight: Tensor, bias: Tensor) -> nn.Linear:
 
 
 class Layer(nn.Module):
-    """A BERT layer in two halves, so that the last one can leave out of its second half what is not a word."""
+    """A BERT layer in two halves, so that the second can be spent on fewer states than the first."""
 
     def __init__(self, width: int, head_size: int, attention: int, inner: int) -> None:
         super().__init__()
         self.head_size, self.dropout = head_size, nn.Dropout(0)
-        self.qkv, self.mix = nn.Linear(width, 3 * attention), nn.Linear(attention, width)
+        self.query, self.key, self.value = (nn.Linear(width, attention) for _ in range(3))
+        self.mix = nn.Linear(attention, width)
         self.up, self.down = nn.Linear(width, inner), nn.Linear(inner, width)
         self.mix_norm, self.norm = nn.LayerNorm(width, EPSILON), nn.LayerNorm(width, EPSILON)
 
     def attend(self, states: Tensor, bias: Tensor) -> Tensor:
-        qkv = self.qkv(states).view(len(bias), bias.shape[-1], 3, -1, self.head_size)
-        query, key, value = (part.transpose(1, 2) for part in qkv.unbind(2))
-        heard = functional.scaled_dot_product_attention(query, key, value, bias)
-        return heard.transpose(1, 2).reshape(len(states), -1)
+        """Self-attention. `states` is (rows x cells, width), and `bias` is (rows, 1 or heads, cells, cells)."""
+        return self.attention(self.query(states), states, bias)
 
-    def digest(self, states: Tensor, heard: Tensor) -> Tensor:
-        states = self.mix_norm(states + self.dropout(self.mix(heard)))
+    def attention(self, queries: Tensor, states: Tensor, bias: Tensor) -> Tensor:
+        """What some projected queries, as many for each row of the grid, take from that row's states."""
+        heads = self.mix.in_features // self.head_size
+        parts = (queries, self.key(states), self.value(states))
+        query, key, value = (part.view(len(bias), -1, heads, self.head_size).transpose(1, 2) for part in parts)
+        return functional.scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2).flatten(0, 1)
+
+    def feed_forward(self, states: Tensor, attended: Tensor) -> Tensor:
+        states = self.mix_norm(states + self.dropout(self.mix(attended)))
         return self.norm(states + self.dropout(self.down(functional.gelu(self.up(states)))))
 
 
@@ -63,7 +69,7 @@ class Encoder(nn.Module):
     @classmethod
     def from_state(cls, state: dict[str, Tensor], head_size: int) -> Self:
         depth = sum(name.endswith(".up.bias") for name in state)
-        layers = [(len(state[f"stack.{at}.qkv.bias"]) // 3, len(state[f"stack.{at}.up.bias"])) for at in range(depth)]
+        layers = [(len(state[f"stack.{at}.key.bias"]), len(state[f"stack.{at}.up.bias"])) for at in range(depth)]
         encoder = cls(state["pieces.weight"], len(state["positions"]), head_size, layers, len(state["project.bias"]))
         encoder.distances = state.get("distances")
         encoder.load_state_dict(state)
@@ -85,13 +91,13 @@ class Encoder(nn.Module):
         bias = bias.bfloat16() if states.is_cuda else bias
         with torch.autocast(states.device.type, torch.bfloat16, enabled=states.is_cuda):
             for layer in self.layers:
-                heard = layer.attend(states, bias)
+                attended = layer.attend(states, bias)
                 if spans is not None and layer is self.layers[-1]:
                     ends = packed.cells[tensor(spans.ravel(), states.device)]
-                    states, heard = (
-                        part.index_select(0, ends).unflatten(0, (2, -1)).mean(0) for part in (states, heard)
+                    states, attended = (
+                        part.index_select(0, ends).unflatten(0, (2, -1)).mean(0) for part in (states, attended)
                     )
-                states = layer.digest(states, heard)
+                states = layer.feed_forward(states, attended)
         return states
 
     def means(self, passages: Ragged) -> Tensor:

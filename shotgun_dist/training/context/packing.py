@@ -14,11 +14,12 @@ _ROW = 96
 
 
 class Packed(NamedTuple):
-    """A spare cell repeats the first of its row and is heard by none, so it holds no state that text would not."""
+    """A spare cell repeats the first of its row and none attends to it, so it holds no state that text would not."""
 
     pieces: Tensor  # per cell
+    sources: np.ndarray  # per cell: which of the passages' pieces it holds
     positions: Tensor  # per cell
-    mask: Tensor  # per row: 0 where one cell may hear another, and far below elsewhere
+    mask: Tensor  # per row: 0 where one cell may attend to another, and far below elsewhere
     cells: Tensor  # per piece
 
     @classmethod
@@ -34,7 +35,7 @@ class Packed(NamedTuple):
         listener, speaker = (tensor(owner, device) for owner in (passage[grid], np.where(spare, -1, passage[grid])))
         mask = torch.where(listener[:, None, :, None] == speaker[:, None, None, :], 0.0, -1e4)
         pieces = passages.values[grid].astype(np.int64)
-        return cls(tensor(pieces, device), tensor(positions[grid], device), mask, tensor(cells, device))
+        return cls(tensor(pieces, device), grid, tensor(positions[grid], device), mask, tensor(cells, device))
 
 
 @njit(cache=True, nogil=True)

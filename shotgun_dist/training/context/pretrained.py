@@ -80,12 +80,11 @@ def _convert(weights: dict[str, Tensor], kind: str, config: dict[str, int]) -> d
         state["positions"] = positions[2 : 2 + _POSITIONS]  # It counts on from its padding piece.
         state["distances"] = weights["encoder.relative_attention_bias.weight"][_distance_buckets()].T.contiguous()
     names = _FEED_FORWARD | {"mix": f"attention.{_MIX[kind][0]}", "mix_norm": f"attention.{_MIX[kind][1]}"}
+    names |= {ours: f"attention.{its}" for ours, its in zip(("query", "key", "value"), _QKV[kind], strict=True)}
     for part in ("weight", "bias"):
         state[f"norm.{part}"] = weights[f"embeddings.LayerNorm.{part}"]
         for layer in range(config["num_hidden_layers"]):
             source = f"encoder.layer.{layer}"
-            qkv = [weights[f"{source}.attention.{role}.{part}"] for role in _QKV[kind]]
-            state[f"stack.{layer}.qkv.{part}"] = torch.cat(qkv)
             state |= {f"stack.{layer}.{ours}.{part}": weights[f"{source}.{its}.{part}"] for ours, its in names.items()}
     return state
 

@@ -10,7 +10,7 @@ import numpy as np
 from shotgun_dist.evaluation.gold import GoldWord
 from shotgun_dist.lexicon import VERB, load_lexicon
 from shotgun_dist.ragged import owners
-from shotgun_dist.text import read_texts
+from shotgun_dist.text import Reader
 from shotgun_dist.training import corpora
 from shotgun_dist.training.inflections import all_inflections
 
@@ -39,9 +39,9 @@ def swap_annotated(sentence: list[GoldWord], share: float, rng: random.Random) -
     return sentence
 
 
-def swap_plain(texts: Sequence[str], share: float, rng: random.Random) -> list[str]:
+def swap_plain(texts: Sequence[str], share: float, rng: random.Random, reader: Reader) -> list[str]:
     """Each word is taken for its first sense. Where that is wrong the text turns odd, and a teacher still reads it."""
-    words = read_texts(texts)
+    words = reader.read_texts(texts)
     tokens, senses = words.tokens, words.senses(0, len(words))
     chosen = np.flatnonzero((np.random.default_rng(rng.getrandbits(64)).random(len(words)) < share) & ~words.is_name)
     documents = owners(words.doc_offsets)[chosen]

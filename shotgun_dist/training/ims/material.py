@@ -76,15 +76,8 @@ def _batch(reader: Reader, documents: Sequence[GoldDocument], extra: bool) -> Ba
     def merged(of_given: np.ndarray, of_found: np.ndarray) -> np.ndarray:
         return np.concatenate([of_given, of_found[added]])[order]
 
-    first = merged(given.first, found.first)
-    words = replace(
-        given,
-        doc_offsets=np.searchsorted(first, given.tokens.doc_offsets),
-        first=first,
-        stop=merged(given.stop, found.stop),
-        is_name=merged(given.is_name, found.is_name),
-        readings=Ragged(np.arange(len(first) + 1), merged(given.entry, found.entry)),
-        reading_chance=np.ones(len(first), np.float32),
-    )
+    spans = np.stack([merged(given.first, found.first), merged(given.stop, found.stop)])
+    words = Words.given(reader.lexicon, given.tokens, given.tags, spans, merged(given.entry, found.entry))
+    words = replace(words, is_name=merged(given.is_name, found.is_name))
     gold = merged(np.array(golds, np.int64)[position], np.full(len(found), UNKNOWN))
-    return Batch(words, gold, np.zeros((len(first), 0), np.float16), extra)
+    return Batch(words, gold, np.zeros((len(words), 0), np.float16), extra)

@@ -1,0 +1,59 @@
+"""A folder that `train context` wrote, and how its encoder is asked about words."""
+
+from pathlib import Path
+
+import numpy as np
+
+from shotgun_dist.lexicon import Lexicon
+from shotgun_dist.ragged import Ragged
+from shotgun_dist.scoring.encoder import WordEncoder
+from shotgun_dist.scoring.exits import ExitingEncoder, graph_paths
+from shotgun_dist.scoring.judging import Judge, Known, Scores, sense_classes
+from shotgun_dist.scoring.passages import Passages, cut_passages
+from shotgun_dist.scoring.pieces import Pieces
+from shotgun_dist.scoring.sense_table import SenseTable
+from shotgun_dist.text import Words
+
+FORMAT_VERSION = 2
+ONE_EXIT = 1  # the format whose encoder gives only vectors, from its last layer
+
+
+class ContextModel:
+    """One size of encoder, with the tables that the sizes share."""
+
+    def __init__(self, folder: Path, size: str, lexicon: Lexicon, version: int = FORMAT_VERSION) -> None:
+        self.pieces, self.table = Pieces(folder), SenseTable.load(folder)
+        self._lexicon, self._classes = lexicon, sense_classes(lexicon)
+        graphs = graph_paths(folder, size)[: 1 if version == ONE_EXIT else None]
+        self.files = [*graphs, *(folder / f"{name}.arrow" for name in ("pieces", "synsets", "counts"))]
+        self._encoder: WordEncoder | ExitingEncoder
+        if version == ONE_EXIT:
+            self._encoder = WordEncoder(graphs[0], self.pieces)
+        else:
+            self._encoder = ExitingEncoder(folder, size, self.pieces)
+
+    def score(self, words: Words, start: int, senses: Ragged, known: Known, doubt: float) -> Scores:
+        """Of the words from `start`, which have these senses. Those with more than that doubt get the deep layers."""
+        synsets = self._lexicon.sense_synset[senses.values]
+        judge = Judge(senses, synsets, self._classes[senses.values], self.table, known)
+        rows = np.arange(start, start + len(senses.lengths))
+        if isinstance(self._encoder, ExitingEncoder):
+            passages = cut_passages(words.tokens, words.first[rows], words.last[rows] + 1, self.pieces)
+            self._encoder.run(passages, words.kind[rows], lambda some, outputs: judge(some, outputs) > doubt)
+        else:
+            rows = rows[senses.lengths > 1]
+            judge(rows - start, self._encoder.encode(words.tokens, words.first[rows], words.stop[rows]))
+        return judge.scores
+
+    def vectors(self, passages: Passages, kinds: np.ndarray) -> np.ndarray:
+        """Each word's vector from the last layer, of any length."""
+        if isinstance(self._encoder, WordEncoder):
+            return self._encoder.encode_passages(passages)
+        vectors = np.empty((len(kinds), self.table.vectors.shape[1]), np.float32)
+
+        def keep(words: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+            vectors[words] = outputs[:, : vectors.shape[1]]
+            return np.ones(len(words), np.bool_)
+
+        self._encoder.run(passages, kinds, keep)
+        return vectors

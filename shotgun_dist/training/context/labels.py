@@ -1,0 +1,113 @@
+"""Reads annotated documents as running text, and says of each proposal what the annotation makes of it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from shotgun_dist.evaluation.gold import GoldDocument, GoldWord
+from shotgun_dist.ragged import Ragged, offsets_of, owners
+from shotgun_dist.scoring.evidence import all_senses
+from shotgun_dist.text import Reader, Words, running_text
+from shotgun_dist.text import characters as ch
+from shotgun_dist.text import words as wd
+from shotgun_dist.text.tagged import as_written
+from shotgun_dist.training import corpora
+
+# What an annotated word is said to be.
+_UNKNOWN, _SENSE, _WORD, _NOTHING, _NAME, _PERHAPS_KNOWN_NAME = range(6)
+_STATUS_OF_TAG = {
+    **dict.fromkeys((corpora.NOTHING, *"IN TO DT WDT PRP PRP$ WP WRB EX POS MD CC UH RP".split()), _NOTHING),
+    **dict.fromkeys((corpora.WORD, corpora.ALONE), _WORD),
+    corpora.NAME: _NAME,
+    "NNP": _PERHAPS_KNOWN_NAME,
+}
+_SELDOM_A_WORD = 5  # A spelling that is counted less often than this, and that the rules call a name, is one.
+
+
+class Labels(NamedTuple):
+    """The words have these senses to choose from. The other arrays have a value per word, unless they say otherwise."""
+
+    words: Words  # every proposal
+    senses: Ragged
+    readings: np.ndarray  # per candidate
+    right: np.ndarray  # per candidate
+    answers: Ragged  # the right senses of the annotated word in which each begins, which may be none of its own
+    is_word: np.ndarray  # 1 or 0 by the annotation, or NaN where that does not tell
+    guess: np.ndarray  # the same by the rules, where they can be trusted and the annotation says nothing
+    natural: np.ndarray  # see `GoldWord`
+
+    @classmethod
+    def of(cls, documents: Sequence[GoldDocument], reader: Reader) -> Self:
+        gold = [word for document in documents for word in document.words]
+        texts, start = _lay_out(documents)
+        end = start + np.array([len(as_written(word.text)) for word in gold], np.int64)
+        words = reader.read_texts(texts, check_language=False, overlapping=True)
+        tokens = words.tokens
+        own, last = (np.searchsorted(start, tokens.start[at], "right") - 1 for at in (words.first, words.last))
+        inside = tokens.end[words.last] <= end[own]
+        begins = tokens.start[words.first] == start[own]
+        exact = begins & (tokens.end[words.stop - 1] == end[own])
+
+        senses, readings = all_senses(words, 0, len(words))
+        answers = Ragged.from_lists([corpora.senses_of(word) if word.keys else () for word in gold]).take(own)
+        right = is_among(senses, answers) & np.repeat(exact, senses.lengths)
+        statuses = np.array(list(map(_status, gold)), np.int8)
+        status, single = statuses[own], words.kind == wd.SINGLE
+        bounded = np.array([word.tag not in (None, corpora.WORD) for word in gold], np.bool_)[own]
+        fits_name = np.logical_or.reduceat(words.lexicon.sense_capitalised[senses.values], senses.offsets[:-1])
+        is_word = np.select(
+            [
+                np.logical_or.reduceat(right, senses.offsets[:-1]) | (inside & exact & (status == _WORD)),
+                inside & ((status == _NOTHING) | (status == _NAME) & (single | ~exact)),
+                inside & (status == _PERHAPS_KNOWN_NAME) & ~fits_name,
+                ~inside & (bounded | (statuses[last] == _NAME)),
+            ],
+            [1, 0, 0, 0],
+            np.nan,
+        )
+        guess = np.where(np.isnan(is_word) & (status == _UNKNOWN), _guess(words, senses), np.nan)
+        natural = np.array([word.natural for word in gold], np.bool_)[own]
+        return cls(words, senses, readings, right, answers, is_word, guess, natural)
+
+    @property
+    def has_sense(self) -> np.ndarray:
+        """Whether a right sense is among each word's."""
+        return np.logical_or.reduceat(self.right, self.senses.offsets[:-1])
+
+    def counts_elsewhere(self, counts: np.ndarray, counted: np.ndarray) -> np.ndarray:
+        """Per candidate: its count without its document's share, as for unseen text. `counted` is per document."""
+        document = owners(self.senses.offsets[self.words.doc_offsets])
+        pairs = document * len(counts) + self.senses.values
+        natural = np.repeat(self.natural, self.senses.lengths)
+        seen = np.sort(pairs[self.right & natural & counted[document]])
+        own = np.searchsorted(seen, pairs, "right") - np.searchsorted(seen, pairs)
+        return np.maximum(counts[self.senses.values] - own, 0)
+
+
+def is_among(senses: Ragged, answers: Ragged) -> np.ndarray:
+    """Whether each sense is in the same row of the answers."""
+    return np.isin(owners(senses.offsets) << 32 | senses.values, owners(answers.offsets) << 32 | answers.values)
+
+
+def _lay_out(documents: Sequence[GoldDocument]) -> tuple[list[str], np.ndarray]:
+    """Each document's text, and where each word starts in the joined texts. A blank line ends each sentence."""
+    laid = [running_text(([word.text for word in words] for words in each.sentences), "\n\n") for each in documents]
+    bases = offsets_of([len(text) for text, _ in laid]).tolist()
+    starts = [base + start for base, (_, own) in zip(bases, laid, strict=False) for start in own]
+    return [text for text, _ in laid], np.array(starts, np.int64)
+
+
+def _status(word: GoldWord) -> int:
+    return _SENSE if word.keys else _STATUS_OF_TAG.get(word.tag or "", _UNKNOWN)
+
+
+def _guess(words: Words, senses: Ragged) -> np.ndarray:
+    """The rules are nearly always right about a word in lower case, and about a name that is seldom anything else."""
+    shape, single = words.tokens.shape[words.first], words.kind == wd.SINGLE
+    counts = np.add.reduceat(words.lexicon.sense_count[senses.values], senses.offsets[:-1])
+    named = (words.objections & wd.UNKNOWN_NAME != 0) & (shape == ch.TITLE) & (counts < _SELDOM_A_WORD)
+    plain = (shape == ch.LOWER) & (single | (words.kind == wd.HYPHENATED))
+    return np.select(
+        [plain, named & ~words.tokens.opens_sentence[words.first]], [words.chance * (words.objections == 0), 0], np.nan
+    )
