@@ -1,11 +1,14 @@
 """What a job says of input that it did not read as it was given."""
 
 import gzip
+import json
 
 import pytest
 from corpus.helpers import annotate, json_lines, make_texts, rows, write
+from corpus.reading import zipped
 
 from shotgun_dist import ShotgunError
+from shotgun_dist.cli import main
 from shotgun_dist.corpus.parts import Publisher
 
 
@@ -27,3 +30,13 @@ def test_input_replaced_in_mid_run_stops_the_job_before_its_rows_are_mixed(tmp_p
         annotate(corpus, out, shard_words=5000)
     assert {row["text"] for row in rows(out)} & {"bank", "tank"} == {"bank"}
     assert not (out / "_summary.json").exists()
+
+
+def test_files_passed_over_in_an_archive_are_listed_by_every_run(tmp_path, capsys):
+    archive, out = write(tmp_path / "a.zip", zipped({"a.txt": "Dogs bark.", "photo.jpg": "x"})), tmp_path / "out"
+    for _ in ("a new job", "a finished one"):
+        assert main(["annotate", str(archive), "-o", str(out), "--method", "first-sense"]) == 0
+        summary = json.loads((out / "_summary.json").read_text())
+        [source] = summary["passed_over"]
+        assert source.endswith("photo.jpg") and f"Passed over {source}" in capsys.readouterr().err
+        assert (summary["documents"], summary["rejected"]) == (1, 0)
