@@ -92,7 +92,7 @@ def reason_to_pass_over(path: str, best: Rank, options: InputOptions) -> str | N
         return None
     if best == Rank.MAIN and path.lower().endswith(".txt"):  # Among text files, a README.txt is one more.
         return None
-    return "it lies beside a corpus in another format, and is read only if named alone or by a glob"
+    return "it lies beside a corpus in another format (to read it too, name it as an input of its own)"
 
 
 def partitions(source: str) -> dict[str, str | None]:

@@ -4,6 +4,7 @@ import io
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from shotgun_dist.corpus.fields import has_surrogates
@@ -52,13 +53,13 @@ def text_lines(stream: Stream) -> Iterator[str]:
     """Lines with their ends. Bytes that are not UTF-8 stay marked in them, for `is_text` to find."""
     # A wrapper closes the stream that it is given, and this one is the caller's.
     text = io.TextIOWrapper(from_chunks(chunks(stream)), "utf-8", "surrogateescape", newline="")
-    while line := text.readline(MAX_RECORD_BYTES):
-        if len(line) == MAX_RECORD_BYTES:
-            while line and line[-1] not in "\r\n":
-                line = text.readline(CHUNK_BYTES)
-            yield OVERLONG
-        else:
-            yield line[1:] if line[0] == BOM else line  # Files that were joined keep their marks.
+    for line in iter(partial(text.readline, MAX_RECORD_BYTES), ""):
+        if len(line) < MAX_RECORD_BYTES:
+            yield line if line[0] != BOM else line[1:] or "\n"  # Files that were joined keep their marks.
+            continue
+        while line and line[-1] not in "\r\n":
+            line = text.readline(CHUNK_BYTES)
+        yield OVERLONG
 
 
 def is_text(text: str) -> bool:

@@ -17,8 +17,7 @@ from shotgun_dist.corpus.records import MAX_RECORD_BYTES, TOO_LONG, BadRecord
 from shotgun_dist.corpus.streams import Stream, UpToDamage
 
 MAX_DOCUMENT_TOKENS = 100_000  # A document that has reached this many goes on as another, so that memory stays flat.
-# Under other names than its own, the library leaves columns as they are, which is several times as fast.
-_COLUMNS = ("id", "form", "3", "4", "5", "6", "7", "8", "9", "notes")
+_COLUMNS = 10
 
 
 class _Sentence(NamedTuple):
@@ -78,18 +77,20 @@ def _sentence(block: list[str], options: InputOptions) -> _Sentence:
     if not is_text(lines):
         raise wrong_encoding(options)
     try:
-        parsed = parse_token_and_metadata(lines, _COLUMNS)
+        parsed = parse_token_and_metadata(lines, ("id", "form"))  # Parsing all ten takes several times as long.
     except ParseException as error:
         raise BadRecord(f"the sentence is not CoNLL-U ({str(error)[:200]})") from None
-    words = [token for token in parsed if isinstance(token["id"], int)]
-    if any("notes" not in token or not token["form"].strip() for token in parsed):
-        raise BadRecord("a line of the sentence lacks its word, or does not have ten columns")
-    if not words or any(word["id"] != number for number, word in enumerate(words, 1)):
+    rows = [line for line in block if line[0] != "#"]
+    if len(rows) != len(parsed) or any(row.count("\t") != _COLUMNS - 1 for row in rows):
+        raise BadRecord("a line of the sentence does not have ten columns")
+    words = [(token, row) for token, row in zip(parsed, rows, strict=True) if isinstance(token["id"], int)]
+    if not words or [token["id"] for token, _ in words] != list(range(1, len(words) + 1)):
         raise BadRecord("the sentence's words are not numbered from 1. Check that blank lines divide the sentences")
-    forms = [word["form"].strip() for word in words]
+    if not all(forms := [token["form"].strip() for token, _ in words]):
+        raise BadRecord("a line of the sentence lacks its word")
     text = parsed.metadata.get("text") or ""
     if (starts := _find_forms(forms, text)) is None:
-        spaced = [form + " " * ("SpaceAfter=No" not in word["notes"]) for form, word in zip(forms, words, strict=True)]
+        spaced = [form + " " * ("SpaceAfter=No" not in row) for form, (_, row) in zip(forms, words, strict=True)]
         text, starts = "".join(spaced).rstrip(), [0, *accumulate(map(len, spaced[:-1]))]
     ends = [start + len(form) for start, form in zip(starts, forms, strict=True)]
     return _Sentence(text, starts, ends, parsed.metadata, lines + "\n")

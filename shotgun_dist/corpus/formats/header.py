@@ -62,7 +62,8 @@ def _row_at(opening: list[str], number: int, delimiter: str, options: InputOptio
         return replace(blank, names=names, lines=lines, quoted=names != blank.split(opening[number]))
 
     row = read(spaced=False)
-    bare = [name for name in row.names[1:] if name and f'{delimiter}"{name[:1]}' not in opening[number]]
+    quoted = {cell[1:2] for cell in opening[number].split(delimiter) if cell[:1] == '"'}  # Their first characters.
+    bare = [name for name in row.names[1:] if name and name[0] not in quoted]
     return read(spaced=True) if bare and all(name[0] == " " for name in bare) else row
 
 

@@ -5,6 +5,7 @@ from itertools import repeat
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from shotgun_dist.corpus.fields import Names, no_text_field
@@ -68,6 +69,11 @@ def _values(column: pa.Array, name: str) -> list[Any]:
     try:
         return _cast(column, _in_microseconds).to_pylist()
     except (ValueError, OverflowError, LookupError, pa.ArrowException):
+        if pa.types.is_timestamp(column.type) and column.type.unit == "ns":  # Too common to take one by one.
+            rounded = column.cast(_in_microseconds(column.type), safe=False)
+            exact = pc.equal(rounded.cast(column.type), column).to_pylist()
+            both = zip(exact, _values(rounded, name), column.cast(pa.string()).to_pylist(), strict=True)
+            return [time if is_exact else written for is_exact, time, written in both]
         if len(column) > 1:
             return [_values(column.take([row]), name)[0] for row in range(len(column))]
     try:

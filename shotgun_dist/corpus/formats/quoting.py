@@ -86,7 +86,7 @@ class _Signs:
         elif len(lines) > 1:
             self.merged = self.merged or lines
         else:
-            self._doubled += any('"' in cell and cell not in lines[0] for cell in cells)
+            self._doubled += '""' in lines[0] and '"' in "".join(cells) and cells != layout.split(lines[0])
         if len(layout.names) == 1 and not isinstance(cells, BadRecord) and "," in "".join(cells):
             self._comma_quoted += lines[0][0] == '"'
             self._comma_bare += lines[0][0] != '"'

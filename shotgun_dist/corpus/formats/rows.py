@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from shotgun_dist.corpus.formats.base import OVERLONG
@@ -89,10 +90,10 @@ def quoted_rows(lines: Iterator[str], layout: Layout, quoting: str | None, again
 
     def feed() -> Iterator[str]:
         size = 0
-        while (line := again.popleft() if again else next(lines, None)) is not None:
+        for line in chain([again.pop()], lines) if again else lines:  # By now `again` has one line at most.
             size = size + len(line) if taken else 0
             taken.append(line)
-            if line is OVERLONG or size > MAX_ROW_CHARS:
+            if size > MAX_ROW_CHARS or line is OVERLONG:
                 raise csv.Error("it is never closed")
             yield line
 
