@@ -76,6 +76,7 @@ def test_a_line_break_in_the_header(read, delimiter):
         ('"3","Two\nlines"\n"4","a; b"\n"3","c"\n', "2", ["Two\nlines", "a; b", "c"]),
         ("Yes, sir.\nNo, sir.\n", "1", ["Yes, sir.", "No, sir."]),
         ("A loaf.\nRoom for 1,000 people.\nA horse.\n", "1", ["A loaf.", "Room for 1,000 people.", "A horse."]),
+        ("Yes, sir.\nNo, sir.\nPay 1,000.\n", "1", ["Yes, sir.", "No, sir.", "Pay 1,000."]),
         ("1, yes\n2, no\n", "2", ["yes", "no"]),
         ('sep=,\n1,"a, b", x\n2, c, y\n', "2", ["a, b", "c"]),
         ("1,2\n1,2\n", "2", ["2", "2"]),

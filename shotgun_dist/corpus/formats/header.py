@@ -114,8 +114,8 @@ def _has_names(row: Layout) -> bool:
 
 def _goes_on(opening: list[str], row: Layout, options: InputOptions) -> bool:
     """Whether the rows below continue this one: they count on from its first cell, or hold the word in its place."""
-    below = [cells for line in opening[row.lines :] if (cells := row.alone(line, options.quoting)) and any(cells)]
-    below = [cells for cells in below if cells != row.names and len(cells) == len(row.names)]
+    rows = (row.alone(line, options.quoting) for line in opening[row.lines :])
+    below = [cells for cells in rows if isinstance(cells, list) and cells != row.names and len(cells) == len(row.names)]
     first = row.names[0]
     if below and first.isdecimal() and len(first) < 19 and below[0][0] == str(int(first) + 1):
         return True
@@ -132,8 +132,8 @@ def _numbered(opening: list[str], options: InputOptions) -> Layout:
         if not rows:
             continue
         width, count = Counter(len(row.names) for row in rows).most_common(1)[0]
-        # In prose, a space follows every comma.
-        spaced = all(row.spaced for row in rows if len(row.names) > 1)
+        divided = [row for row in rows if len(row.names) > 1]
+        spaced = 2 * sum(row.spaced for row in divided) > len(divided)  # As commas are in prose.
         score = (delimiter == "\t", not spaced, count / len(rows))
         if width > 1 and score > best_score and not (spaced and options.text_field == "1"):
             best, best_score = Layout([str(column + 1) for column in range(width)], delimiter, spaced), score

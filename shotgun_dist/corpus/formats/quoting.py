@@ -105,4 +105,4 @@ def _mended(row: Row, layout: Layout) -> Cells:
 
 
 def _has_backslash_quotes(line: str, layout: Layout) -> bool:
-    return '\\"' in line and (not layout.often_unquoted or layout.alone(line, "backslash") is not None)
+    return '\\"' in line and (not layout.often_unquoted or isinstance(layout.alone(line, "backslash"), list))

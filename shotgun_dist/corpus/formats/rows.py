@@ -39,10 +39,10 @@ class Layout:
         width, count = len(self.names), len(cells)
         return count == width or not (any(cells[width:]) or any(self.names[count:])) or not "".join(cells).strip()
 
-    def checked(self, cells: list[str], advice: str) -> Cells:
+    def checked(self, cells: list[str]) -> Cells:
         if self.fits(cells):
             return cells
-        return BadRecord(f"the row has {len(cells)} cells and the table {len(self.names)} columns. {advice}")
+        return BadRecord(f"the row has {len(cells)} cells and the table {len(self.names)} columns. Check its quotes")
 
     def split(self, line: str) -> list[str]:
         """The cells of a line whose quotes are ordinary characters."""
@@ -57,13 +57,12 @@ class Layout:
             return csv.reader(map(self._escaped, lines), escapechar="\\", **dialect)
         return csv.reader(lines, **dialect)
 
-    def alone(self, line: str, quoting: str | None) -> list[str] | None:
-        """The cells of a line, if it is a whole row."""
+    def alone(self, line: str, quoting: str | None) -> Cells:
+        """The line, read as a whole row."""
         try:
-            cells = next(self.reader([line], quoting))
-        except csv.Error:
-            return None
-        return cells if self.fits(cells) else None
+            return self.checked(next(self.reader([line], quoting)))
+        except csv.Error as error:
+            return _astray(error)
 
     def _escaped(self, line: str) -> str:
         """The csv module drops every backslash, though in `C:\\docs` it escapes nothing."""
@@ -77,7 +76,7 @@ class Layout:
 
 def unquoted_rows(lines: Iterator[str], layout: Layout) -> Iterator[Cells]:
     for line in lines:
-        yield BadRecord(TOO_LONG) if line is OVERLONG else layout.checked(layout.split(line), "Check --quoting")
+        yield BadRecord(TOO_LONG) if line is OVERLONG else layout.checked(layout.split(line))
 
 
 def quoted_rows(lines: Iterator[str], layout: Layout, quoting: str | None, again: deque[str]) -> Iterator[Row]:
@@ -107,7 +106,7 @@ def quoted_rows(lines: Iterator[str], layout: Layout, quoting: str | None, again
                 taken = []
             else:
                 return
-            problem, closed = _misfit(cells, layout), True
+            problem, closed = layout.checked(cells), True
         except csv.Error as error:
             problem, closed = _astray(error), False
         if taken[0] is OVERLONG:
@@ -117,7 +116,8 @@ def quoted_rows(lines: Iterator[str], layout: Layout, quoting: str | None, again
             del taken[1:]
             yield problem, taken
             while len(again) > 1:
-                yield _row_alone(again.popleft(), layout, quoting)
+                line = again.popleft()
+                yield layout.alone(line, quoting), [line]
         else:
             yield problem, taken
         taken = []
@@ -125,19 +125,8 @@ def quoted_rows(lines: Iterator[str], layout: Layout, quoting: str | None, again
 
 def _is_one_row(lines: list[str], layout: Layout, quoting: str | None) -> bool:
     """Whether none of the later lines is a row in its own right."""
-    return not any(line.strip() and line.count('"') % 2 == 0 and layout.alone(line, quoting) for line in lines[1:])
-
-
-def _row_alone(line: str, layout: Layout, quoting: str | None) -> Row:
-    try:
-        cells = next(layout.reader([line], quoting))
-    except csv.Error as error:
-        return _astray(error), [line]
-    return cells if layout.fits(cells) else _misfit(cells, layout), [line]
-
-
-def _misfit(cells: list[str], layout: Layout) -> Cells:
-    return layout.checked(cells, "Check its quotes")
+    balanced = (line for line in lines[1:] if line.strip() and line.count('"') % 2 == 0)
+    return all(isinstance(layout.alone(line, quoting), BadRecord) for line in balanced)
 
 
 def _astray(error: csv.Error) -> BadRecord:
