@@ -17,7 +17,7 @@ from shotgun_dist.cli.options import add_commands
 from shotgun_dist.cli.terminal import PrintableLines, printable
 from shotgun_dist.errors import ShotgunError, UsageError
 
-COMMANDS = ("annotate", "evaluate", "explain", "report", "train", "build")
+COMMANDS = ("annotate", "senses", "concordance", "export", "evaluate", "explain", "report", "train", "build")
 INTERRUPTED = 130
 _UNKNOWN = "unrecognized arguments"
 

@@ -4,6 +4,7 @@ import pytest
 from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.lexicon.definitions import find_wordnet
 from shotgun_dist.lexicon.meanings import Meanings
+from shotgun_dist.lexicon.nltk_data import nltk_corpus
 
 lexicon = load_lexicon()
 
@@ -18,9 +19,8 @@ def test_no_two_senses_of_any_word_read_alike(nltk_data, defined):
 
 def test_definitions_come_from_nltks_wordnet(nltk_data):
     meanings = Meanings.installed(lexicon)
-    assert meanings.of_keys(["bank%1:17:01::"]) == {
-        "bank%1:17:01::": "sloping land (especially the slope beside a body of water)"
-    }
+    definition = nltk_corpus("wordnet").synset("bank.n.01").definition()
+    assert meanings.of_keys(["bank%1:17:01::"]) == {"bank%1:17:01::": definition}
     assert meanings.hint is None and meanings.of_keys([]) == {}
 
 
