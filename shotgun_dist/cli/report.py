@@ -1,8 +1,8 @@
-"""Write one self-contained web page about a finished job."""
+"""Write one self-contained web page for exploring a finished job."""
 
 from argparse import ArgumentParser, Namespace
 
-from shotgun_dist.cli.options import STORAGE_OPTION
+from shotgun_dist.cli.job_options import add_job, input_storage_options, storage_options
 
 EXAMPLES = """examples:
   shotgun-dist report senses/ -o report.html
@@ -10,13 +10,12 @@ EXAMPLES = """examples:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="OUT", help="the output of `annotate`")
+    add_job(parser, reads_input=True)
     parser.add_argument("-o", "--output", required=True, metavar="FILE.html")
-    parser.add_argument("--storage-option", **STORAGE_OPTION, help="an fsspec option for buckets; may be repeated")
 
 
 def run(args: Namespace) -> int:
     from shotgun_dist.report import write_report
 
-    write_report(args.folder, args.output, dict(args.storage_option or ()))
+    write_report(args.folder, args.output, storage_options(args), args.input or (), input_storage_options(args))
     return 0

@@ -1,57 +1,60 @@
 """A few passages of the corpus, cut into annotated words and the text between them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import groupby, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from shotgun_dist.corpus.lookup import find_text
-from shotgun_dist.corpus.options import InputOptions
-from shotgun_dist.corpus.output import ANNOTATIONS, Output
-from shotgun_dist.lexicon import load_lexicon
-from shotgun_dist.report.tallies import synonyms
+from shotgun_dist.explore.job import Chunk, Job, Row, plain
+from shotgun_dist.explore.sources import InputLost, Rereader, Sources
+from shotgun_dist.lexicon.meanings import Meanings
 
 _PASSAGES = 6
 _WORDS = 50
 _GAP_CHARS = 200
 _ROWS_SEARCHED = 5000
-
-Row = dict[str, Any]
+_SHARDS_SEARCHED = 12  # Some may have no annotations.
+_COLUMNS = ["doc_id", "source", "position", "start_char", "end_char", "text", "sense_key", "confidence"]
 
 
 class Passage(NamedTuple):
     doc_id: str
-    words: list[Row]  # Annotations, each with `synonyms` and the text `before` it.
+    words: list[Row]  # Annotations, each with its `meaning` and the text `before` it.
     ending: str
     whole: bool  # False if the input could not be read, so that only annotated words are known.
 
 
-def sample_passages(
-    output: Output, job: str, shards: Sequence[str], options: InputOptions, storage: Mapping[str, Any] | None
-) -> list[Passage]:
+def sample_passages(job: Job, meanings: Meanings, sources: Sources) -> list[Passage]:
     """The openings of documents from shards all through the job."""
-    chosen = shards[:: max(len(shards) // _PASSAGES, 1)][:_PASSAGES]
-    openings = [list(islice(_openings(output, job, shard), _PASSAGES)) for shard in chosen]
-    in_turn = [shard[turn] for turn in range(_PASSAGES) for shard in openings if turn < len(shard)]
-    passages: list[Passage] = []
-    for rows in in_turn:
-        if sum(passage.whole for passage in passages) < _PASSAGES:
-            passages.append(_passage(rows, find_text(rows[0]["source"], rows[0]["position"], options, storage)))
-    return ([passage for passage in passages if passage.whole] or passages)[:_PASSAGES]
+    openings = list(filter(None, job.scan(_openings, job.spread(_SHARDS_SEARCHED))))
+    openings = openings[:: max(len(openings) // _PASSAGES, 1)]
+    turns = [(turn, at) for turn in range(_PASSAGES) for at, shard in enumerate(openings) if turn < len(shard)]
+    chosen = [openings[at][turn] for turn, at in sorted(turns[:_PASSAGES], key=lambda place: place[::-1])]
+    meaning = meanings.of_keys(row["sense_key"] for rows in chosen for row in rows)
+    with Rereader(sources) as reader:
+        return [_passage(rows, _text(reader, rows), meaning) for rows in chosen]
 
 
-def _openings(output: Output, job: str, shard: str) -> Iterator[list[Row]]:
-    for batch in islice(output.batches(ANNOTATIONS, job, shard), 1):
-        for _, rows in groupby(batch[:_ROWS_SEARCHED].to_pylist(), lambda row: (row["source"], row["position"])):
-            yield list(islice(rows, _WORDS))
+def _openings(chunk: Chunk) -> list[list[Row]]:
+    if chunk.rows.start:
+        return []
+    rows = plain(chunk.read(_COLUMNS)[:_ROWS_SEARCHED]).to_pylist()
+    documents = groupby(rows, lambda row: (row["source"], row["position"]))
+    return [list(islice(own, _WORDS)) for _, own in islice(documents, _PASSAGES)]
 
 
-def _passage(rows: list[Row], text: str | None) -> Passage:
-    if text and any(text[row["start_char"] : row["end_char"]] != row["text"] for row in rows):
-        text = None  # The file has changed since the job.
-    lexicon, end = load_lexicon(), 0
-    for row, sense in zip(rows, lexicon.find_senses([row["sense_key"] for row in rows]), strict=True):
+def _text(reader: Rereader, rows: list[Row]) -> str | None:
+    with suppress(InputLost):
+        [document] = reader.documents(rows[0]["source"], [rows[0]["position"]])
+        reader.require_in_place(rows[0]["source"], document, rows)
+        return document.text
+    return None
+
+
+def _passage(rows: list[Row], text: str | None, meanings: dict[str, str]) -> Passage:
+    end = 0
+    for row in rows:
         gap = text[end : row["start_char"]] if text else " " if row["start_char"] - end < 2 else " … "
-        row.update(before=gap if len(gap) <= _GAP_CHARS else " … ", synonyms=synonyms(lexicon, sense))
+        row.update(before=gap if len(gap) <= _GAP_CHARS else " … ", meaning=meanings[row["sense_key"]])
         end = row["end_char"]
     ending = text[end:] if text and len(rows) < _WORDS and len(text) - end <= _GAP_CHARS else " …"
     return Passage(rows[0]["doc_id"], rows, ending, bool(text))
