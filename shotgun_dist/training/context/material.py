@@ -24,6 +24,7 @@ from shotgun_dist.training.written import written_sentences
 _DEFINING_RELATIONS = ("hypernyms", "instance_hypernyms", "part_holonyms", "derivationally_related_forms", "pertainyms")
 _OWN_WORDS = 50_000  # A smaller corpus of the user's is repeated in each epoch, up to this or to _MOST_REPEATS.
 _MOST_REPEATS = 8
+_GROUP_SIZES = (1, 1, 1, 2, 3, 5)
 
 
 class Use(NamedTuple):
@@ -100,6 +101,7 @@ class Material:
 
     def student_epoch(self, number: int, rng: random.Random) -> list[tuple[Emphasis, list[GoldDocument]]]:
         shown = {name: self._shown(name, _USES[name].student_share, number, rng) for name in self.sources}
+        shown["written"] = _run_together(shown["written"], rng)
         plain = _USES["plain"]
         texts = swap_plain(_turn(self.plain, plain.student_share, number), plain.swapped, rng, self.reader)
         shown["plain"] = corpora.unannotated(texts)
@@ -120,6 +122,15 @@ def _count(lexicon: Lexicon, documents: Iterable[GoldDocument]) -> np.ndarray:
     answers = [senses_of(word) for document in documents for word in document.words if word.keys]
     senses = np.array([sense for own in answers for sense in own], np.int64)
     return np.bincount(senses, [1 / len(own) for own in answers for _ in own], len(lexicon.sense_entry))
+
+
+def _run_together(documents: list[GoldDocument], rng: random.Random) -> list[GoldDocument]:
+    """Short documents in random groups, so that a short passage does not itself come to mean a modern sense."""
+    left, groups = rng.sample(documents, len(documents)), []
+    while left:
+        group = [left.pop() for _ in range(min(len(left), rng.choice(_GROUP_SIZES)))]
+        groups.append(GoldDocument(group[0].id, [words for document in group for words in document.sentences]))
+    return groups
 
 
 def _share_of(items: list[Any], share: float) -> list[Any]:
