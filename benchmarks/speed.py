@@ -84,7 +84,7 @@ def throughput() -> None:
     print(f"The yardstick: {pace:,.0f} words per CPU second.")
     rows, news = [], {"NLTK": 1.0}
     for method in METHODS:
-        kinds = samples(SECONDS * Annotator(method).words_per_second)
+        kinds = samples(SECONDS * Annotator(method).pipeline.words_per_second)
         jobs, calls, memory = in_new_process(time_method, method, kinds)
         news[method] = jobs[0] / pace
         rows.append([f"`{method}`, to Parquet", *(rate / pace for rate in jobs), f"{memory:.0f}"])
@@ -102,7 +102,7 @@ def pieces() -> None:
     def microseconds(method: str, documents: list[str]) -> float:
         annotator = Annotator(method)
         annotator.warm_up()
-        words = annotator.read(documents)
+        words = annotator.pipeline.read(documents)
         passages = cut_passages(words.tokens, words.first, words.stop, packaged_pieces())
         return 1e6 * cpu_seconds(annotator.annotate, documents) / len(passages.pieces.values)
 
@@ -117,12 +117,12 @@ def cluster() -> None:
         return f"{run()['words'] / (time.perf_counter() - start):,.0f}"
 
     def row(method: str) -> list[str]:
-        rate(method, texts.reviews(round(2 * SECONDS * Annotator(method).words_per_second)))  # Workers load the method.
-        kinds = samples(4 * SECONDS * Annotator(method).words_per_second)
+        rate(method, texts.reviews(round(2 * SECONDS * Annotator(method).pipeline.words_per_second)))  # Workers load the method.
+        kinds = samples(4 * SECONDS * Annotator(method).pipeline.words_per_second)
         return [f"`{method}`", *(rate(method, own) for own in kinds.values())]
 
-    with tempfile.TemporaryDirectory() as folder, local_ray(2):
-        print_table("Words a second on a running Ray cluster of two workers", ["", *KINDS], map(row, METHODS))
+    with tempfile.TemporaryDirectory() as folder, local_ray(2) as ray:
+        print_table("Words a second on a running Ray cluster of two workers", ["", *KINDS], ray.call(map, row, METHODS))
 
 
 def waiting() -> None:

@@ -1,5 +1,6 @@
-"""Real texts of four kinds from NLTK's data, cut to a number of whitespace-separated words."""
+"""Real texts of five kinds from NLTK's data, cut to a number of whitespace-separated words."""
 
+import re
 from collections.abc import Iterable
 from itertools import cycle
 
@@ -28,6 +29,11 @@ def reuters(words: int) -> list[str]:
 
 def reviews(words: int) -> list[str]:
     return _files("movie_reviews", words)
+
+
+def science(words: int) -> list[str]:
+    """Articles of the Australian Broadcasting Corporation."""
+    return first_words(re.split(r"(?:\r?\n){2,}", nltk_corpus("abc").raw("science.txt")), words)
 
 
 def tweets(words: int) -> list[str]:
