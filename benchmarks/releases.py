@@ -31,7 +31,9 @@ for line in sys.stdin:
 def start(tree: Path, method: str) -> subprocess.Popen:
     environment = os.environ | {"PYTHONPATH": str(tree.resolve()), "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     command = [sys.executable, "-c", TIMER, method]
-    return subprocess.Popen(command, cwd=tree, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        command, cwd=tree, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    )
 
 
 def seconds(timer: subprocess.Popen, documents: list[str]) -> float:

@@ -117,7 +117,9 @@ def cluster() -> None:
         return f"{run()['words'] / (time.perf_counter() - start):,.0f}"
 
     def row(method: str) -> list[str]:
-        rate(method, texts.reviews(round(2 * SECONDS * Annotator(method).pipeline.words_per_second)))  # Workers load the method.
+        rate(
+            method, texts.reviews(round(2 * SECONDS * Annotator(method).pipeline.words_per_second))
+        )  # Workers load the method.
         kinds = samples(4 * SECONDS * Annotator(method).pipeline.words_per_second)
         return [f"`{method}`", *(rate(method, own) for own in kinds.values())]
 

@@ -17,15 +17,16 @@ import onnxruntime
 _BATCH_PIECES = 384  # A batch's activations then stay in the processor's cache.
 
 
-def open_graph(graph: Path) -> onnxruntime.InferenceSession:
+def open_graph(path: Path, content: bytes | None = None) -> onnxruntime.InferenceSession:
+    """The graph that a file is or, given its content, one of those that it holds."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_mem_pattern = False  # It plans anew for each shape, and nearly every batch has its own.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # fused when written
     try:
-        return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(content or path, options, ["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors have no base class of their own.
-        raise ShotgunError(f"cannot load {graph}: {error}. Copy or train it again.") from error
+        raise ShotgunError(f"cannot load {path}: {error}. Copy or train it again.") from error
 
 
 class WordEncoder:

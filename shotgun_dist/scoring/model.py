@@ -7,7 +7,7 @@ import numpy as np
 from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.ragged import Ragged
 from shotgun_dist.scoring.encoder import WordEncoder
-from shotgun_dist.scoring.exits import ExitingEncoder, graph_paths
+from shotgun_dist.scoring.exits import ExitingEncoder, network_path
 from shotgun_dist.scoring.judging import Judge, Known, Scores, sense_classes
 from shotgun_dist.scoring.passages import Passages, cut_passages
 from shotgun_dist.scoring.pieces import Pieces
@@ -18,17 +18,21 @@ FORMAT_VERSION = 2
 ONE_EXIT = 1  # the format whose encoder gives only vectors, from its last layer
 
 
+def encoder_path(folder: Path, size: str, version: int) -> Path:
+    return folder / f"{size}.onnx" if version == ONE_EXIT else network_path(folder, size)
+
+
 class ContextModel:
     """One size of encoder, with the tables that the sizes share."""
 
     def __init__(self, folder: Path, size: str, lexicon: Lexicon, version: int = FORMAT_VERSION) -> None:
         self.pieces, self.table = Pieces(folder), SenseTable.load(folder)
         self._lexicon, self._classes = lexicon, sense_classes(lexicon)
-        graphs = graph_paths(folder, size)[: 1 if version == ONE_EXIT else None]
-        self.files = [*graphs, *(folder / f"{name}.arrow" for name in ("pieces", "synsets", "counts"))]
+        network = encoder_path(folder, size, version)
+        self.files = [network, *(folder / f"{name}.arrow" for name in ("pieces", "synsets", "counts"))]
         self._encoder: WordEncoder | ExitingEncoder
         if version == ONE_EXIT:
-            self._encoder = WordEncoder(graphs[0], self.pieces)
+            self._encoder = WordEncoder(network, self.pieces)
         else:
             self._encoder = ExitingEncoder(folder, size, self.pieces)
 

@@ -51,6 +51,11 @@ class Pieces:
         special = np.array([ch.key_of(piece) for piece in _SPECIAL], np.uint64)
         self.opening, self.closing, self._unknown = np.searchsorted(self._keys, special).tolist()
 
+    @property
+    def table(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each piece's vector as int8, and its scale."""
+        return self._vectors, self._scales
+
     def __len__(self) -> int:
         return len(self._keys)
 

@@ -61,7 +61,8 @@ def propose(tokens: Marked, sentences: np.ndarray, forms: Forms, only_likely: bo
         _propose(tokens, sentences, forms, only_likely, found)
         count, readings = found.used
         if count <= room and readings <= 3 * room:
-            return Proposals(spans[:count], found.chance[:count], *(part[:readings] for part in found[2:4]), found.used)
+            of_readings = entries[:readings], found.reading_chance[:readings]
+            return Proposals(spans[:count], found.chance[:count], *of_readings, found.used)
         room = max(count, readings // 3 + 1)
 
 

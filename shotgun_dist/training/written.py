@@ -35,7 +35,7 @@ def written_sentences(lexicon: Lexicon) -> list[GoldDocument]:
 
 def parse_line(line: str, lexicon: Lexicon, bounded: bool) -> list[GoldWord]:
     parts = _MARK.split(line)
-    words = []
+    words: list[GoldWord] = []
     for at in range(0, len(parts), 3):
         if re.search("[{}]", parts[at]):
             raise ValueError("a mark is not of the form {text|label}")

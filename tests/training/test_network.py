@@ -4,7 +4,7 @@ import pytest
 from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.ragged import Ragged
 from shotgun_dist.scoring.encoder import WordEncoder
-from shotgun_dist.scoring.exits import ExitingEncoder, graph_paths
+from shotgun_dist.scoring.exits import ExitingEncoder, network_path
 from shotgun_dist.scoring.passages import cut_passages
 from shotgun_dist.scoring.pieces import packaged_pieces
 from shotgun_dist.text import Reader
@@ -98,9 +98,9 @@ def test_so_do_both_exits_of_a_student_whichever_words_go_on(tmp_path, text):
         ExitingEncoder(tmp_path, "size", packaged_pieces()).run(passages, words.kind, judge)
         return found
 
-    export_student(student, map(read, [student]), *graph_paths(tmp_path, "size"))
+    export_student(student, map(read, [student]), network_path(tmp_path, "size"))
     early, late = (run(np.full(len(words), value)) for value in (False, True))
-    for network in (student, import_student(*graph_paths(tmp_path, "size"))):
+    for network in (student, import_student(network_path(tmp_path, "size"))):
         assert_near(early, outputs(network)[0])
         assert_near(late, outputs(network)[1])
     for seed, share in enumerate((0.02, 0.1, 0.5)):

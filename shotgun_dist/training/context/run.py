@@ -19,7 +19,7 @@ from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.lexicon.cards import CARD, write_card
 from shotgun_dist.methods.context import read_context_card
 from shotgun_dist.ragged import Ragged
-from shotgun_dist.scoring.exits import graph_paths
+from shotgun_dist.scoring.exits import network_path
 from shotgun_dist.scoring.model import FORMAT_VERSION, ContextModel
 from shotgun_dist.scoring.passages import PASSAGE_TOKENS
 from shotgun_dist.scoring.pieces import Pieces
@@ -149,7 +149,7 @@ class _Run:
         SenseTable.save(self.folder, students.senses.weight.numpy(force=True), self.counts, self.recent)
         batches = [Batch(self._sample, rows) for rows in self._sample.batches(_SCALE_PIECES, np.random.default_rng(0))]
         for size, student in students.sizes.items():
-            export_student(student, map(partial(students.read, student), batches), *graph_paths(self.folder, size))
+            export_student(student, map(partial(students.read, student), batches), network_path(self.folder, size))
 
     def calibration(self, size: str) -> Calibration:
         return Calibration(ContextModel(self.folder, size, self.reader.lexicon), self.reader, self.held_out)

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from shotgun_dist.scoring.exits import LOGITS, graph_paths
-from shotgun_dist.scoring.model import ONE_EXIT
+from shotgun_dist.scoring.exits import LOGITS
+from shotgun_dist.scoring.model import ONE_EXIT, encoder_path
 from shotgun_dist.training.context.batch import Batch
 from shotgun_dist.training.context.device import DEVICE
 from shotgun_dist.training.context.importing import import_encoder, import_student
@@ -40,10 +40,10 @@ def cut_students(encoder: Encoder, sample: Batch, taught: Tensor) -> dict[str, S
 
 
 def load_students(folder: Path, version: int, pieces: Tensor, sample: Batch, taught: Tensor) -> dict[str, Student]:
-    paths = {size: graph_paths(folder, size) for size in SHAPES}
+    paths = {size: encoder_path(folder, size, version) for size in SHAPES}
     if version != ONE_EXIT:
-        return {size: import_student(*own).to(DEVICE) for size, own in paths.items()}
-    encoders = {size: import_encoder(own[0], pieces).to(DEVICE) for size, own in paths.items()}
+        return {size: import_student(own).to(DEVICE) for size, own in paths.items()}
+    encoders = {size: import_encoder(own, pieces).to(DEVICE) for size, own in paths.items()}
     return {size: _student(encoder, SHAPES[size], sample, taught) for size, encoder in encoders.items()}
 
 
