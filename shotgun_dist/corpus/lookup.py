@@ -1,19 +1,15 @@
 """Finding documents of the output again in the input, since the output holds no running text."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import Any, Self
 
 from shotgun_dist.corpus.archives import Member
 from shotgun_dist.corpus.formats.base import Span
 from shotgun_dist.corpus.kinds import ARCHIVES, MEMBER_MARK, kind_of
 from shotgun_dist.corpus.options import InputOptions
-from shotgun_dist.corpus.readers import find_file, may_be_split, members_of, read_member
+from shotgun_dist.corpus.readers import find_file, members_of, read_member
 from shotgun_dist.corpus.records import Document
-from shotgun_dist.errors import ShotgunError
-
-_NEAR_RECORDS = 1000
-_NEAR_BYTES = 2**24
 
 
 class Finder:
@@ -91,14 +87,3 @@ def find_documents(
 ) -> Iterator[Document]:
     with Finder(options, storage) as finder:
         yield from finder.documents(source, positions)
-
-
-def find_text(source: str, position: int, options: InputOptions, storage: Mapping[str, Any] | None) -> str | None:
-    """None if the file is gone, or if the record lies deep in a file that must be read from its start."""
-    with suppress(ShotgunError):
-        file = find_file(stored_file(source, options), options, storage)
-        near = position < _NEAR_RECORDS and file.format != "tar"
-        if near or may_be_split(file, options) or file.format == "parquet" or file.size < _NEAR_BYTES:
-            for document in find_documents(source, [position], options, storage):
-                return document.text
-    return None

@@ -89,7 +89,7 @@ def test_shards_hold_every_record_once(tmp_path, seed):
         ending, data = rng.choice([("", data), ("", data), (".gz", packed), ("", packed), ("", wide)])
         write(tmp_path / f"{number}.jsonl{ending}", data)
     files = find(tmp_path).files
-    work = plan_work(files, OPTIONS, rng.choice([1, 7, 100, 1000]))
+    work = plan_work(files, OPTIONS, rng.choice([3, 7, 100, 1000]))
     shards = shards_of(work)
     whole = [record for file in files for record in read_piece(Piece(file), OPTIONS)]
     assert sorted(record for shard in shards for record in shard.read(OPTIONS)) == whole

@@ -29,7 +29,9 @@ def filled_lines(stream: Stream, options: InputOptions, span: Span) -> Iterator[
         *ends, rest = chunk.replace(b"\r", b"\n").split(b"\n") if chunk else (b"", b"")
         for end in ends:
             offset += len(end)
-            if span.start <= begun < span.stop and offset > begun:
+            if begun >= span.stop:
+                return
+            if span.start <= begun < offset:
                 if offset - begun > MAX_RECORD_BYTES:
                     yield begun, BadRecord(TOO_LONG)
                 elif (line := decode(b"".join([*held, end]) if held else end, options)) and (
