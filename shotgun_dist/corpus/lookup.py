@@ -1,15 +1,21 @@
 """Finding documents of the output again in the input, since the output holds no running text."""
 
+import io
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from itertools import accumulate, islice, takewhile
 from typing import Any, Self
 
 from shotgun_dist.corpus.archives import Member
+from shotgun_dist.corpus.formats import LINE_FORMATS
 from shotgun_dist.corpus.formats.base import Span
+from shotgun_dist.corpus.formats.delimited import sheet_rows
 from shotgun_dist.corpus.kinds import ARCHIVES, MEMBER_MARK, kind_of
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.readers import find_file, members_of, read_member
 from shotgun_dist.corpus.records import Document
+from shotgun_dist.corpus.streams import Stream, UpToDamage, as_utf8, chunks, from_chunks
+from shotgun_dist.errors import ShotgunError
 
 
 class Finder:
@@ -55,7 +61,21 @@ class Finder:
             if self._ahead and self._ahead.position == position:
                 yield self._ahead
 
+    def row_number(self, source: str, position: int) -> int:
+        """For a message: a record's row as a spreadsheet shows it, its line, or else its place, all from 1."""
+        member = self._member(source)
+        self._source = ""
+        if member is None:
+            raise ShotgunError(f"found no file at {source}. Check the path.")
+        return _row_number(member, position, self._options)
+
     def _go_to(self, source: str) -> None:
+        member = self._member(source)
+        self._source, self._span, self._ahead = source, Span(), None
+        records = read_member(member, self._options, self._span) if member else ()
+        self._documents = (record for record in records if isinstance(record, Document))
+
+    def _member(self, source: str) -> Member | None:
         stored = stored_file(source, self._options)
         member = self._next_member(source) if stored == self._stored else None
         if member is None:
@@ -64,12 +84,25 @@ class Finder:
             found = members_of(self._open.enter_context(file.location.open()), file, self._options)
             self._members = (member for member in found if isinstance(member, Member))
             member = self._next_member(file.source + source.removeprefix(stored))
-        self._stored, self._source, self._span, self._ahead = stored, source, Span(), None
-        records = read_member(member, self._options, self._span) if member else ()
-        self._documents = (record for record in records if isinstance(record, Document))
+        self._stored = stored
+        return member
 
     def _next_member(self, source: str) -> Member | None:
         return next((member for member in self._members if member.source == source), None)
+
+
+def _row_number(member: Member, position: int, options: InputOptions) -> int:
+    if member.format in ("csv", "tsv"):
+        rows = sheet_rows(as_utf8(member.open(), options.encoding), options)
+        return next((row for row, _ in islice(UpToDamage(rows), position, None)), position + 1)
+    if member.format in LINE_FORMATS:
+        lines = UpToDamage(_line_lengths(as_utf8(member.open(), options.encoding)))
+        return 1 + sum(1 for _ in takewhile(lambda end: end <= position, accumulate(lines)))
+    return 1 + sum(record.position < position for record in read_member(member, options, Span()))
+
+
+def _line_lengths(stream: Stream) -> Iterator[int]:
+    return map(len, io.TextIOWrapper(from_chunks(chunks(stream)), "latin-1", newline=""))
 
 
 def stored_file(source: str, options: InputOptions) -> str:

@@ -51,3 +51,20 @@ def test_the_jobs_own_order_costs_one_pass(tmp_path, name, monkeypatch):
 def test_a_file_that_is_gone_is_named(tmp_path):
     with pytest.raises(ShotgunError, match=r"gone\.zip"):
         list(find_documents(f"{tmp_path}/gone.zip::a.txt", [0], InputOptions()))
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "numbers"),
+    [
+        ("a.csv", '\nTitle\n\n"first\nseen",text\n1,"Two\nlines"\n\n2,too,many\n3,C', [5, 7, 8]),
+        ("a.zip", zipped({"a.tsv": "id\ttext\n1\tA\n\n2\tB".encode("utf-16")}), [2, 4]),
+        ("a.jsonl", '\ufeff{"text": "é"}\r\n\r\nbad\r{"text": "B"}', [1, 3, 4]),
+        ("a.json", '{"text": "A"}\n{"text": "B"}', [1, 2]),
+        ("a.parquet", parquet({"text": ["A", None]}), [1, 2]),
+    ],
+    ids=range(5),
+)
+def test_rows_are_numbered_as_people_see_them(tmp_path, name, data, numbers):
+    records = read_path(write(tmp_path / name, data))
+    with Finder(InputOptions()) as finder:
+        assert [finder.row_number(record.source, record.position) for record in records] == numbers

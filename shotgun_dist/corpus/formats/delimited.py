@@ -2,9 +2,10 @@
 
 import csv
 from collections.abc import Iterator
-from itertools import chain, dropwhile
+from itertools import chain
+from operator import itemgetter
 
-from shotgun_dist.corpus.formats.base import Fields, Rows, Span, is_text, text_lines, wrong_encoding
+from shotgun_dist.corpus.formats.base import Rows, Span, is_text, text_lines, wrong_encoding
 from shotgun_dist.corpus.formats.header import find_layout, is_blank
 from shotgun_dist.corpus.formats.quoting import read_cells
 from shotgun_dist.corpus.formats.rows import Layout
@@ -17,14 +18,22 @@ _OPENING_CHARS = 2**18
 
 
 def parse(stream: Stream, options: InputOptions, span: Span) -> Rows:
+    return enumerate(map(itemgetter(1), sheet_rows(stream, options)))
+
+
+def sheet_rows(stream: Stream, options: InputOptions) -> Rows:
+    """Each record with the number that a spreadsheet shows for its row."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
     source = UpToDamage(text_lines(stream))
-    lines = dropwhile(is_blank, source)
-    opening = _opening(lines)
+    lines, blanks = iter(source), 0
+    while (first := next(lines, None)) and is_blank(first):
+        blanks += 1
+    opening = _opening(chain([first], lines)) if first else []
     try:
         if opening:
             layout = find_layout(opening, options)
-            yield from enumerate(_records(chain(opening[layout.lines :], lines), layout, options))
+            above = blanks + layout.lines - "".join(layout.names).count("\n")
+            yield from _records(chain(opening[layout.lines :], lines), layout, options, above + 1)
     except BadRecord:
         source.raise_damage()  # It explains whatever else went wrong.
         raise
@@ -43,15 +52,15 @@ def _opening(lines: Iterator[str]) -> list[str]:
     return opening
 
 
-def _records(lines: Iterator[str], layout: Layout, options: InputOptions) -> Iterator[Fields]:
+def _records(lines: Iterator[str], layout: Layout, options: InputOptions, first: int) -> Rows:
     names = layout.names
     header = None if options.no_header else names
-    for cells in read_cells(lines, layout, options.quoting):
+    for row, cells in enumerate(read_cells(lines, layout, options.quoting), first):
         if isinstance(cells, BadRecord):
-            yield cells
+            yield row, cells
         elif not (joined := "".join(cells)) or joined.isspace() or cells == header:  # Joined files repeat their header.
             continue
         elif not is_text(joined):
-            yield wrong_encoding(options)
+            yield row, wrong_encoding(options)
         else:
-            yield dict(zip(names, cells, strict=False))
+            yield row, dict(zip(names, cells, strict=False))
