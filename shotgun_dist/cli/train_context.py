@@ -24,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--masc", type=Path, nargs=2, default=(), metavar=pair, help="also learn from MASC's senses")
     add("--glosses", type=Path, nargs="+", default=(), metavar="FILE", help="also learn from these tagged glosses")
     add("--development", type=Path, nargs=2, action="append", default=[], metavar=pair, help="also calibrate on this")
+    add("--treebank", type=Path, nargs="+", default=(), metavar="FILE", help="and on these CoNLL-U files' names")
     add("--encoder", help=f"a hub name or folder (default: {_ENCODER})")
     add("--teacher", nargs="+", default=(), metavar="NAME", help="larger encoders to learn from; these want a GPU")
     add("--text", type=Path, nargs="+", default=(), metavar="FILE", help="also distil on this plain text")
@@ -60,6 +61,7 @@ def run(args: Namespace) -> int:
         corpus=args.corpus,
         masc=args.masc,
         development=args.development,
+        treebanks=args.treebank,
         glosses=args.glosses,
         texts=args.text,
     )

@@ -23,7 +23,7 @@ LOGITS = ("word", "noun", "verb", "adjective", "adverb", "capitalised")
 # Given some words and a row of outputs for each, says which of them are still in doubt. It is called again for those.
 Judge = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
-_BATCH_PIECES = 512
+_BATCH_PIECES = 1024
 
 
 def network_path(folder: Path, size: str) -> Path:
@@ -82,7 +82,7 @@ class ExitingEncoder:
             mix_norms, norms = ([network.matrix(f"{at}.{name}") for at in layers] for name in ("mix_norm", "norm"))
             return list(map(_FeedForward, mix_norms, products("up", layers), products("down", layers), norms))
 
-        self._tables = (*pieces.table, *map(network.matrix, ("cases", "positions", "norm")))
+        self._tables = (*pieces.table, network.matrix("cases"), network.matrix("positions"), network.matrix("norm"))
         self._kinds, self._head_size = network.matrix("kinds"), network.head_size
         self._early, late = _Product(network, "early"), _Product(network, "late")
         self._memories, self._mixes = products("memory", deep), products("mix", deep)

@@ -5,11 +5,12 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+import conllu
 import numpy as np
 
 from shotgun_dist.errors import ShotgunError
@@ -133,6 +134,36 @@ def masc() -> list[GoldDocument]:
 
 def as_text(document: GoldDocument) -> str:
     return running_text([word.text for word in sentence] for sentence in document.sentences)[0]
+
+
+def treebank_capitals(path: Path) -> list[GoldDocument]:
+    """A CoNLL-U treebank, with its names and its capitalised content words marked. It says nothing of other words."""
+    documents: list[GoldDocument] = []
+    try:
+        sentences = conllu.parse(read_utf8(path))
+    except conllu.exceptions.ParseException as error:
+        raise ShotgunError(f"cannot read {path}: {error}. Give a CoNLL-U file.") from None
+    for sentence in sentences:
+        if "newdoc id" in sentence.metadata or not documents:
+            documents.append(GoldDocument(sentence.metadata.get("newdoc id", ""), []))
+        words: list[GoldWord] = []
+        for is_name, tokens in groupby(sentence.filter(id=lambda it: isinstance(it, int)), _is_name):
+            if is_name:
+                words.append(GoldWord(" ".join(token["form"] for token in tokens), tag="NNP"))
+            else:
+                words += (
+                    GoldWord(token["form"], tag=WORD if _is_capitalised_word(token) else None) for token in tokens
+                )
+        documents[-1].sentences.append(words)
+    return documents
+
+
+def _is_name(token: conllu.Token) -> bool:
+    return token.get("upos") == "PROPN"
+
+
+def _is_capitalised_word(token: conllu.Token) -> bool:
+    return token.get("upos") in POS_NAMES and token["form"][0].isupper()
 
 
 def unannotated(texts: Sequence[str]) -> list[GoldDocument]:

@@ -89,8 +89,9 @@ class Material:
         if own_words := sum(len(document.words) for document in sources["own"]):
             sources["own"] *= min(max(1, _OWN_WORDS // own_words), _MOST_REPEATS)
         plain = list(inputs.texts)
-        for shuffled in (*sources.values(), plain):
-            random.Random(seed).shuffle(shuffled)
+        random.Random(seed).shuffle(plain)
+        for documents in sources.values():
+            random.Random(seed).shuffle(documents)
         return cls(reader, sources, plain, {name: own for name, own in tests.items() if own}, counts, recent)
 
     def teacher_epoch(self, number: int, rng: random.Random) -> list[tuple[Emphasis, list[GoldDocument]]]:

@@ -7,6 +7,8 @@ from pathlib import Path
 from shotgun_dist.stored import digest_of
 from shotgun_dist.training.written import written_files
 
+FOR_CALIBRATION = ("development", "treebanks")  # These may change while a run's checkpoints are kept.
+
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingOptions:
@@ -22,6 +24,7 @@ class TrainingOptions:
     corpus: Sequence[Path] = ()
     masc: Sequence[Path] = ()
     development: Sequence[Sequence[Path]] = ()
+    treebanks: Sequence[Path] = ()
     glosses: Sequence[Path] = ()
     texts: Sequence[Path] = ()
 
@@ -38,6 +41,7 @@ class TrainingOptions:
             "corpus": self.corpus,
             "masc": self.masc,
             "development": [path for pair in self.development for path in pair],
+            "treebanks": self.treebanks,
             "glosses": self.glosses,
             "texts": self.texts,
             "sentences": written_files(),

@@ -14,7 +14,6 @@ from torch import Tensor
 
 from shotgun_dist.annotator.pipeline import Pipeline
 from shotgun_dist.errors import ShotgunError
-from shotgun_dist.evaluation.gold import GoldDocument
 from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.lexicon.cards import CARD, write_card
 from shotgun_dist.methods.context import read_context_card
@@ -36,7 +35,7 @@ from shotgun_dist.training.context.finetune import FineTuned, finetune
 from shotgun_dist.training.context.loop import Schedule, save_whole
 from shotgun_dist.training.context.material import Inputs, Material
 from shotgun_dist.training.context.network import Encoder
-from shotgun_dist.training.context.options import TrainingOptions
+from shotgun_dist.training.context.options import FOR_CALIBRATION, TrainingOptions
 from shotgun_dist.training.context.pretrained import load_pretrained, load_teacher
 from shotgun_dist.training.context.screening import screened
 from shotgun_dist.training.context.senses import as_passages, read_glosses
@@ -72,6 +71,7 @@ class _Run:
     def __init__(self, options: TrainingOptions, folder: Path, checkpoints: Path, reader: Reader) -> None:
         self.options, self.folder, self.checkpoints, self.reader = options, folder, checkpoints, reader
         development = [each for pair in options.development for each in corpora.own_corpus(*pair)]
+        treebanks = [each for path in options.treebanks for each in corpora.treebank_capitals(path)]
         own = corpora.own_corpus(*options.corpus) if options.corpus else []
         masc = corpora.own_corpus(*options.masc) if options.masc else []
         texts = [text for path in options.texts for text in corpora.plain_text(path)]
@@ -87,7 +87,7 @@ class _Run:
         self.material = Material.gather(inputs, reader, options.seed)
         if "corpus" not in self.material.held_out and not development:
             raise ShotgunError("the corpus has too few documents to hold any out. Give --development data.")
-        self.held_out: dict[str, list[GoldDocument]] = self.material.held_out | {"development": development}
+        self.held_out = self.material.held_out | {"development": development, "treebanks": treebanks}
         self._claim_checkpoints()
         self.counts, self.recent = self.save_tables()
         self.pieces = Pieces(folder)
@@ -120,7 +120,8 @@ class _Run:
                 raise ShotgunError(f"{self.checkpoints} holds other files. Give --checkpoints an empty folder.")
             stamp.write_text(json.dumps(self.description))
         stamped = json.loads(stamp.read_bytes())
-        if changed := [name for name, value in self.description.items() if stamped.get(name) != value]:
+        changed = [name for name, value in self.description.items() if stamped.get(name) != value]
+        if changed := [name for name in changed if name not in FOR_CALIBRATION]:
             raise ShotgunError(f"{self.checkpoints} is of a run with another {changed[0]}. Repeat that, or delete it.")
 
     def _student_set(self, epoch: int, words: int | None = None) -> TrainingSet:
