@@ -103,14 +103,15 @@ def document_features(words: Words, senses: Ragged, chance: np.ndarray, table: S
     }
 
 
-def trust_features(words: Words, one_sense: np.ndarray) -> Features:
-    """Per chosen word: what tells whether the right sense is among its candidates at all."""
+def trust_features(words: Words, one_sense: np.ndarray, recent: np.ndarray) -> Features:
+    """Per chosen word: what tells whether its right sense is a candidate. `recent` is its best one's count."""
     chance = np.clip(words.chance, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
     return {
         "bias": np.ones(len(words), np.float32),
         "content": np.log(np.add.reduceat(words.reading_chance, words.readings.offsets[:-1]) + 1e-6),
         "multiword": words.stop - words.first > 1,
         "one_sense": one_sense,
+        "recent": np.log1p(recent),
         "word": np.log(chance),
         "no_word": np.log1p(-chance),
         "capitalised": words.tokens.shape[words.first] != ch.LOWER,

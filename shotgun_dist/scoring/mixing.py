@@ -33,6 +33,7 @@ class Mix:
     relatedness: float
     word: ev.Weights = field(default_factory=dict)  # none in a model of format 1, which leaves words to the rules
     capital: ev.Weights = field(default_factory=dict)
+    sharpness: float = 1.0  # The likeliest sense is right more often than its share says, as near ones count too.
     doubt: float = 0.0  # A word with more than this after the shallow layers goes through the deep ones.
 
     def prior(self, table: SenseTable, lexicon: Lexicon) -> np.ndarray:
@@ -56,7 +57,7 @@ class Mix:
         evidence = ev.log_softmax(total, senses.offsets)
         odds = known.word + np.float32(known.word_weight) * scores.word
         weighed = Candidates(*senses, evidence, word_odds=odds)
-        return weighed.where(_find_hopeful(words, weighed, least))
+        return weighed.where(find_hopeful(words, weighed, least))
 
     def pick_words(self, proposals: Words, weighed: Candidates) -> tuple[np.ndarray, np.ndarray]:
         """The rows of the proposals that are words, and for each the chance of that."""
@@ -73,17 +74,28 @@ class Mix:
 
     def weigh_document(self, words: Words, weighed: Candidates, table: SenseTable) -> Candidates:
         """Add the document's evidence to that of the hopeful candidates, and the chance that each one is right."""
-        is_hopeful = _find_hopeful(words, weighed, 0)
+        is_hopeful = find_hopeful(words, weighed, 0)
         hopeful = weighed.where(is_hopeful)
         senses, passage = Ragged(hopeful.offsets, hopeful.senses), np.exp(hopeful.evidence)
         features = {"passage": hopeful.evidence, **ev.document_features(words, senses, passage, table)}
         theirs = np.repeat(np.log(np.add.reduceat(passage, senses.offsets[:-1])), senses.lengths)
         evidence = weighed.evidence.copy()
         evidence[is_hopeful] = ev.log_softmax(ev.mix(self.document, features), senses.offsets) + theirs
-        trust = ev.logistic(ev.mix(self.trust, ev.trust_features(words, senses.lengths == 1)))
-        probability = np.exp(evidence) * np.repeat(trust, np.diff(weighed.offsets))
+        weighed = weighed._replace(evidence=evidence)
+        share, features = self.shares(words, weighed, is_hopeful, table)
+        probability = share * np.repeat(ev.logistic(ev.mix(self.trust, features)), np.diff(weighed.offsets))
         ruled_out = ~is_hopeful | _unproven_offence(words, weighed, probability)
         return Candidates(weighed.offsets, weighed.senses, evidence - np.float32(_RULED_OUT) * ruled_out, probability)
+
+    def shares(
+        self, words: Words, weighed: Candidates, is_hopeful: np.ndarray, table: SenseTable
+    ) -> tuple[np.ndarray, ev.Features]:
+        """Each candidate's chance if the right sense is among its word's, and per word what tells whether it is."""
+        sharpened, starts = np.exp(np.float32(self.sharpness) * weighed.evidence), weighed.offsets[:-1]
+        before, after = (np.add.reduceat(each * is_hopeful, starts) for each in (np.exp(weighed.evidence), sharpened))
+        one_sense = np.add.reduceat(is_hopeful, starts) == 1
+        features = ev.trust_features(words, one_sense, table.recent[weighed.senses[weighed.best()]])
+        return sharpened * np.repeat(before / after, np.diff(weighed.offsets)), features
 
     def space(self, words: Words, weighed: Candidates, table: SenseTable) -> tuple[Candidates, QuantizedRelatedness]:
         """The candidates that the search chooses from, and how related any two are."""
@@ -104,7 +116,7 @@ def _unproven_offence(words: Words, candidates: Candidates, probability: np.ndar
     return offensive & has_other & (probability < _CLEAR)
 
 
-def _find_hopeful(words: Words, candidates: Candidates, least: int) -> np.ndarray:
+def find_hopeful(words: Words, candidates: Candidates, least: int) -> np.ndarray:
     return _mark_hopeful(candidates.offsets, candidates.evidence, _offensive(words, candidates), least)
 
 

@@ -11,14 +11,15 @@ from shotgun_dist.ragged import Ragged, owners
 from shotgun_dist.scoring import evidence as ev
 from shotgun_dist.scoring.candidates import Candidates
 from shotgun_dist.scoring.judging import Known, Scores
-from shotgun_dist.scoring.mixing import Mix
+from shotgun_dist.scoring.mixing import Mix, find_hopeful
 from shotgun_dist.scoring.model import ContextModel
 from shotgun_dist.shotgun import Problem, choose, search_windows
 from shotgun_dist.text import Reader, Words
-from shotgun_dist.training.context.fitting import fit_choice, fit_logistic
+from shotgun_dist.training.context.fitting import fit_choice, fit_logistic, fit_trust
 from shotgun_dist.training.context.labels import Labels, is_among
 
 _RELATEDNESS = (0.0, 0.1, 0.2, 0.4, 0.8, 1.2)
+_SHARPNESS = (1.0, 1.1, 1.2, 1.3, 1.4, 1.6)
 _START = Mix(
     passage={"encoder": 12, "prior": 0.6, "class": 0.7},
     document={"passage": 1},
@@ -41,6 +42,8 @@ class Calibration:
         sizes, (words, senses, readings, *_) = [len(own) for own in sets.values()], self._labels
         weights = np.repeat([_WEIGHTS.get(name, _FOREIGN_WEIGHT) for name in sets], sizes)
         self._weight = weights[owners(words.doc_offsets)]
+        has_senses = np.repeat([any(word.keys for each in own for word in each.words) for own in sets.values()], sizes)
+        self._tells_senses = has_senses[owners(words.doc_offsets)]
         counts = self._labels.counts_elsewhere(
             model.table.counts, np.repeat([name == "corpus" for name in sets], sizes)
         )
@@ -94,16 +97,28 @@ class Calibration:
         senses, answers = Ragged(weighed.offsets, weighed.senses), labels.answers.take(picked)
         right = is_among(senses, answers)
         possible = np.logical_or.reduceat(right, senses.offsets[:-1])
-        weight = self._weight[picked] * ((answers.lengths > 0) | (labels.is_word[picked] == 0))
+        judged = self._tells_senses[picked] & ((answers.lengths > 0) | (labels.is_word[picked] == 0))
+        weight = self._weight[picked] * judged
         features = {"passage": weighed.evidence, **ev.document_features(words, senses, np.exp(weighed.evidence), table)}
-        mix = replace(
-            mix,
-            document=fit_choice(features, senses.offsets, right, weight * possible, _START.document),
-            trust=fit_logistic(ev.trust_features(words, senses.lengths == 1), possible, weight, _START.trust),
-        )
+        mix = replace(mix, document=fit_choice(features, senses.offsets, right, weight * possible, _START.document))
+        evidence = ev.log_softmax(ev.mix(mix.document, features), senses.offsets)
+        mix = self._fit_confidence(mix, words, weighed._replace(evidence=evidence), right, weight)
         weighed = mix.weigh_document(words, weighed, table)
         trials = (replace(mix, relatedness=value) for value in _RELATEDNESS)
         return max(trials, key=lambda trial: is_among(self._search(trial, words, weighed), answers) @ weight)
+
+    def _fit_confidence(
+        self, mix: Mix, words: Words, weighed: Candidates, right: np.ndarray, weight: np.ndarray
+    ) -> Mix:
+        best, is_hopeful = weighed.best(), find_hopeful(words, weighed, 0)
+
+        def fitted(sharpness: float) -> tuple[float, Mix]:
+            trial = replace(mix, sharpness=sharpness)
+            share, features = trial.shares(words, weighed, is_hopeful, self._model.table)
+            loss, trust = fit_trust(features, share[best], right[best], weight, _START.trust)
+            return loss, replace(trial, trust=trust)
+
+        return min(map(fitted, _SHARPNESS), key=lambda trial: trial[0])[1]
 
     def _search(self, mix: Mix, words: Words, weighed: Candidates) -> Ragged:
         candidates, relatedness = mix.space(words, weighed, self._model.table)

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import expit
 
 from shotgun_dist.ragged import owners
 from shotgun_dist.scoring.evidence import Features, Weights, log_softmax
@@ -38,3 +39,21 @@ def fit_logistic(features: Features, outcome: np.ndarray, weight: np.ndarray, st
     paired = {name: np.column_stack([values, np.zeros(len(values))]).ravel() for name, values in features.items()}
     right = np.column_stack([outcome, ~outcome]).ravel()
     return fit_choice(paired, np.arange(len(outcome) + 1) * 2, right, weight, start)
+
+
+def fit_trust(
+    features: Features, share: np.ndarray, right: np.ndarray, weight: np.ndarray, start: Weights
+) -> tuple[float, Weights]:
+    """An answer is right with the chance of its share times the logistic of the features. Gives the loss too."""
+    matrix = np.column_stack(list(features.values())).astype(np.float64)
+    origin = np.array([start.get(name, 0.0) for name in features])
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        trust, moved = expit(matrix @ weights), weights - origin
+        chance = np.clip(share * trust, 1e-6, 1 - 1e-6)
+        slopes = weight * (1 - trust) * np.where(right, -1, chance / (1 - chance))
+        misfit = -weight @ np.log(np.where(right, chance, 1 - chance))
+        return misfit + _SHRINKAGE * moved @ moved / 2, slopes @ matrix + _SHRINKAGE * moved
+
+    best = minimize(loss, origin, jac=True, method="L-BFGS-B")
+    return best.fun, dict(zip(features, best.x.round(4).tolist(), strict=True))
