@@ -1,6 +1,7 @@
 """Which words get a sense, and under which lemma. Each list stands for one kind of fault."""
 
 import json
+import re
 
 import pytest
 
@@ -9,8 +10,11 @@ from shotgun_dist import Annotator
 annotator = Annotator("first-sense")
 
 
-def lemmas(text):
-    return {row["text"]: row["lemma"] for row in annotator.annotate(text).to_pylist()}
+def lemma_of(word, text, rows):
+    """That of the row which is just this word; None if no row touches it, as it first stands in the text."""
+    start, end = re.search(rf"(?<!\w){re.escape(word)}(?!\w)|{re.escape(word)}(?=n't)", text).span()
+    touching = [row for row in rows if row["start_char"] < end and start < row["end_char"]]
+    return " ".join(row["lemma"] if row["text"] == word else f"within {row['text']}" for row in touching) or None
 
 
 MULTIWORDS = [
@@ -46,11 +50,16 @@ LEMMAS = [
     ("A naïve résumé came ﬁrst.", {"naïve": "naive", "résumé": "resume", "ﬁrst": "first"}),
 ]
 FUNCTION_WORDS = [
-    ("As it was, he or I had a go at it in there.", dict.fromkeys(["As", "it", "he", "or", "I", "a", "at", "in"])),
+    ("As it was, he or I threw a ball at it in there.", dict.fromkeys(["As", "it", "he", "or", "I", "a", "at", "in"])),
     ("We will see who may come, and who might not.", dict.fromkeys(["will", "who", "may", "might", "not"])),
     ("He signed his will in May.", {"will": "will", "May": "may"}),
     ("The US exports wheat.", {"US": "us"}),
     ("An anti-missile system.", {"anti": None}),
+]
+FUNCTION_WORDS += [
+    ("In terms of cost, it won on behalf of the town.", {"terms": None, "behalf": None, "cost": "cost"}),
+    ("We agreed on the terms of the sale.", {"terms": "term"}),
+    ("She's a doctor, and he's leaving the doctor's house.", {"doctor": "doctor", "leaving": "leave"}),
 ]
 AUXILIARIES = [
     ("She has never been told.", {"has": None, "been": None, "told": "tell"}),
@@ -87,8 +96,8 @@ ADDRESSES = [
     MULTIWORDS + SPLIT_VERBS + LEMMAS + FUNCTION_WORDS + AUXILIARIES + NAMES + HEADLINES + ADDRESSES,
 )
 def test_words_and_lemmas(text, expected):
-    found = lemmas(text)
-    assert {word: found.get(word) for word in expected} == expected
+    rows = annotator.annotate(text).to_pylist()
+    assert {word: lemma_of(word, text, rows) for word in expected} == expected
 
 
 def test_a_name_has_only_the_senses_of_a_name():
@@ -109,6 +118,9 @@ def test_a_name_has_only_the_senses_of_a_name():
         ("Zbigniew Brzezinski, Xi Jinping, Nkosazana Dlamini-Zuma met", "annotated"),
         ("Shr 20 cts vs 14 cts\nNet 2.4 mln vs 1.7 mln\nRevs 136 mln vs 98 mln\nAvg shrs 12 mln", "annotated"),
         ("Hallitus ilmoitti uudesta eläkeuudistuksesta tiistaina iltapäivällä.", "not_english"),
+        ("Yields fell (de la Cruz et al. 2011; van der Berg et al., 2014; Le et al. 2020).", "annotated"),
+        ("Kim et al. and Rao et al. and Li et al. agree", "annotated"),
+        ("Le prix de la farine et du sucre a doublé (Martin et al. 2019).", "not_english"),
         ("dog", "annotated"),
         (" 12 + 7 … 😀", "no_content_words"),
         ("", "no_content_words"),
