@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from shotgun_dist.engine import local_driver
-from shotgun_dist.engine.local_driver import END, ERROR, ITEM, WANT
+from shotgun_dist.engine.local_driver import END, ERROR, ITEM, USERS_HOME, WANT
 from shotgun_dist.errors import ShotgunError
 
 PRIVATE = {
@@ -34,8 +34,10 @@ _TUNING = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"),
     # Ray would end idle workers after a second, as between a long document's stages, and a new one is slow to load.
     "RAY_idle_worker_killing_time_threshold_ms": "30000",
-    # Workers started ahead would have the wrong HOME, and be wasted.
-    "RAY_prestart_worker_first_driver": "0",
+    "RAY_preload_python_modules": "shotgun_dist.engine.local_worker",
+    "RAY_worker_niceness": "0",  # Workers get the command's priority, not a lower one.
+    "RAY_enable_metrics_collection": "0",  # Nothing reads these, or the tasks' events.
+    "RAY_task_events_report_interval_ms": "0",
     "RAY_process_group_cleanup_enabled": "0",  # Workers stay in the driver's process group, which ends as one.
 }
 _OF_ANOTHER_CLUSTER = ("RAY_ADDRESS", "RAY_REDIS_ADDRESS", "RAY_JOB_CONFIG_JSON_ENV_VAR")
@@ -75,6 +77,12 @@ class LocalRay:
             local_driver.kill_group(self._driver.pid)
             self._driver.wait()
 
+    def close(self) -> None:
+        self.stop()
+        for pipe in filter(None, (self._driver.stdin, self._driver.stdout)):
+            with suppress(BrokenPipeError):  # Closing flushes whatever a dead driver did not take.
+                pipe.close()
+
     def _send(self, message: Any) -> None:
         with suppress(BrokenPipeError):  # The missing reply tells why.
             local_driver.send(self._driver.stdin, message)
@@ -83,8 +91,8 @@ class LocalRay:
         try:
             return local_driver.unpack(local_driver.receive(self._driver.stdout))
         except EOFError:
-            cause = self._log.read_text(errors="replace").strip().rpartition("\n")[2] or "it was killed"
-            raise ShotgunError(f"the job's Ray stopped ({cause}). Try again, with fewer --workers.") from None
+            cause = self._log.read_text(errors="replace").strip().rpartition("\n")[2].rstrip(".") or "it was killed"
+            raise ShotgunError(f"the job's Ray stopped ({cause}). Try again, or use --workers 1.") from None
 
 
 @contextmanager
@@ -98,20 +106,19 @@ def local_ray(workers: int) -> Iterator[LocalRay]:
         environment |= PRIVATE | _TUNING
         environment |= {
             "HOME": str(home),
+            USERS_HOME: str(Path.home()),
             "RAY_AUTH_TOKEN": secrets.token_hex(32),
             "RAY_TMPDIR": _short_temp_path(stack),
             "PYTHONUSERBASE": site.getuserbase(),
             "PYTHONPATH": os.pathsep.join(sys.path),
         }
-        command = [sys.executable, "-P", local_driver.__file__, str(workers), str(home), str(Path.home())]
+        command = [sys.executable, "-P", local_driver.__file__, str(workers)]
         log = home / "driver.log"
         with log.open("wb") as errors:
             pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
             driver = subprocess.Popen(command, env=environment, process_group=0, **pipes)
-        stack.enter_context(suppress(BrokenPipeError))  # Closing a pipe flushes what an interrupted call left in it.
-        stack.enter_context(driver)
         ray = LocalRay(driver, log)
-        stack.callback(ray.stop)
+        stack.callback(ray.close)
         yield ray
 
 

@@ -21,6 +21,7 @@ import cloudpickle
 # A call is answered by ITEMs, and then END or ERROR. WANT asks the parent for an ITEM of the call's feed, or its END.
 ITEM, END, ERROR, WANT = "item", "end", "error", "want"
 unpack = pickle.loads
+USERS_HOME = "SHOTGUN_DIST_USERS_HOME"  # The variable that keeps it, while HOME is a stand-in.
 _SPILLED = "spilled"
 
 
@@ -57,7 +58,7 @@ def _listen(pipe: Any, requests: SimpleQueue[bytes], rays_home: Path) -> None:
         kill_group(os.getpid())
 
 
-def _start_ray(workers: int, rays_home: Path, users_home: str) -> None:
+def _start_ray(workers: int, rays_home: Path) -> None:
     """Only Ray's own processes keep the stand-in HOME. Our code needs the user's, for credentials and caches."""
     import ray
 
@@ -69,9 +70,8 @@ def _start_ray(workers: int, rays_home: Path, users_home: str) -> None:
         log_to_driver=False,
         logging_level=logging.ERROR,
         object_spilling_directory=str(rays_home / _SPILLED),  # It may hold documents, and goes with the job.
-        runtime_env={"env_vars": {"HOME": users_home}},
     )
-    os.environ["HOME"] = users_home
+    os.environ["HOME"] = os.environ[USERS_HOME]
 
 
 def _serve(request: Callable[[], Any], replies: Any) -> None:
@@ -93,16 +93,17 @@ def _serve(request: Callable[[], Any], replies: Any) -> None:
             send(replies, (ERROR, error))
 
 
-def main(workers: int, rays_home: Path, users_home: str) -> None:
+def main(workers: int) -> None:
+    rays_home = Path(os.environ["HOME"])
     # The pipes move off the standard streams, which Ray prints to and its processes inherit.
     from_parent, to_parent = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     requests: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(from_parent, requests, rays_home), daemon=True).start()
-    _start_ray(workers, rays_home, users_home)
+    _start_ray(workers, rays_home)
     _serve(lambda: unpack(requests.get()), to_parent)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), Path(sys.argv[2]), sys.argv[3])
+    main(int(sys.argv[1]))

@@ -156,7 +156,10 @@ def test_a_ray_that_cannot_start_says_why(monkeypatch, tmp_path):
     write(tmp_path / "ray.py", "raise MemoryError('no room')")
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(ShotgunError, match=r"Ray stopped \(MemoryError: no room\)"), local.local_ray(2) as ray:
-        list(ray.call(range, 3))
+        with suppress(ShotgunError):
+            list(ray.call(range, 3))
+        ray.stop()
+        list(ray.call(range, 3))  # To a driver that is surely dead.
 
 
 @pytest.mark.parametrize("seed", range(20))
