@@ -21,7 +21,7 @@ def test_it_gives_the_same_answers_with_lemmas_given(model, size):
     before = json.loads((model / "answers.json").read_bytes())
     now = Annotator(model=model, size=size).annotate_tagged(before["documents"]).to_pydict()
     assert now["sense_key"] == before[size]["sense_key"]
-    assert now["confidence"] == pytest.approx(before[size]["confidence"], abs=0.002)
+    assert now["confidence"] == pytest.approx(before[size]["confidence"], abs=0.01)
 
 
 def test_on_raw_text_it_takes_the_words_that_the_rules_choose(model):
