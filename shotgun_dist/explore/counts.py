@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shotgun_dist.explore.job import Chunk, Job
+from shotgun_dist.explore.job import Chunk, Job, plain
 from shotgun_dist.explore.selection import Filters, rows_where
 from shotgun_dist.lexicon.meanings import OWN_PREFIX
 
@@ -37,8 +37,9 @@ def count_senses(
         confidence = chunk.column("confidence").to_numpy(zero_copy_only=False)[rows]
         rated = passed & ~np.isnan(confidence)
         columns = _senses(chunk, rows) + ([chunk.of_documents(by, rows)] if by else [])
-        table = pa.table([*columns, passed, ~passed, rated, np.where(rated, confidence, 0)], schema.names)
-        return (sum_by(table, groups) if len(rows) > _FEW_ROWS else table).cast(schema)
+        sums = [*np.array([passed, ~passed, rated], np.int64), np.where(rated, confidence, 0).astype(np.float64)]
+        table = pa.table([*columns, *sums], schema.names)
+        return plain(sum_by(table, groups) if len(rows) > _FEW_ROWS else table)
 
     return sum_by(_with_lemmas(sum_all(filter(None, job.scan(count)), schema, groups)), groups)
 
@@ -48,7 +49,7 @@ def _senses(chunk: Chunk, rows: np.ndarray) -> list[pa.Array]:
     keys = chunk.column("sense_key").take(rows)
     if pc.any(pc.starts_with(keys.dictionary.take(keys.indices.unique()), OWN_PREFIX)).as_py():
         return [chunk.column(name).take(rows) for name in SENSE]
-    return [pa.nulls(len(rows)), pa.nulls(len(rows)), keys]
+    return [*[pa.nulls(len(rows), pa.string())] * 2, keys]
 
 
 def _with_lemmas(counts: pa.Table) -> pa.Table:

@@ -50,8 +50,10 @@ def look_up(
     job: Job, words: Sequence[str], meanings: Meanings, filters: Filters, by: str | None = None
 ) -> tuple[list[WordSenses], list[Lookup]]:
     possible = {word: possible_lemmas(word, meanings.lexicon) for word in words}
-    pattern = f"^{OWN_PREFIX}|{holding(lemma for lemmas in possible.values() for lemma in lemmas)}"
-    counts = count_senses(job, lambda keys: pc.match_substring_regex(keys, pattern), filters, by)
+    every_key = meanings.lexicon.sense_keys
+    pattern = holding(lemma for lemmas in possible.values() for lemma in lemmas)
+    in_wordnet = among(every_key.filter(pc.match_substring_regex(every_key, pattern)).to_pylist())
+    counts = count_senses(job, lambda keys: pc.or_(in_wordnet(keys), pc.starts_with(keys, OWN_PREFIX)), filters, by)
     uses = uses_by_lemma(counts)
     lookups = []
     for word, lemmas in possible.items():
