@@ -10,7 +10,7 @@ import pytest
 from corpus.helpers import annotate, rows, write
 from explore.helpers import make_job, read_csv, rewrite, run, table, teach
 
-from shotgun_dist.explore.export import batches
+from shotgun_dist.explore.export import batches, strings
 from shotgun_dist.explore.export.tokens import _cut_at
 
 ODD = [
@@ -42,6 +42,7 @@ TREEBANK = """\
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
     monkeypatch.setattr(batches, "_WORDS", 100)
+    monkeypatch.setattr(strings, "_ITEMS_AT_ONCE", 17)
 
 
 def exported(out, file, *options):
@@ -90,6 +91,18 @@ def test_conllu_input_comes_back_with_nine_columns_untouched(tmp_path):
         "fell": "SpaceAfter=No|Sense=fall%2:38:03::",
         "zebra/giraffe": "Sense=zebra%1:05:00::,giraffe%1:05:00::",
     }
+
+
+def test_conllu_and_plain_input_in_one_job(tmp_path):
+    files = [write(tmp_path / "a.conllu", TREEBANK), write(tmp_path / "b.csv", "text\nThe dog barks.")]
+    annotate(files, tmp_path / "out")
+    sentences = conllu.parse(exported(tmp_path / "out", tmp_path / "all.conllu"))
+    assert [(sentence[-1]["form"], sentence[-1]["head"]) for sentence in sentences] == [
+        (".", 6),
+        ("zebra/giraffe", 0),
+        (".", None),
+    ]
+    assert sentences[2][1]["misc"] == {"Sense": "dog%1:05:00::"}
 
 
 def test_vertical_text_is_well_formed(tmp_path):

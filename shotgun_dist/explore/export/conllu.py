@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import groupby
 from typing import BinaryIO
 
 import numpy as np
@@ -10,8 +12,8 @@ import pyarrow.compute as pc
 
 from shotgun_dist.corpus.records import Document
 from shotgun_dist.explore.export.batches import Batch
-from shotgun_dist.explore.export.strings import apply, figures, gather, join, optional, write_all
-from shotgun_dist.explore.export.tokens import tokenized
+from shotgun_dist.explore.export.strings import apply, figures, gather, join, optional, write_documents
+from shotgun_dist.explore.export.tokens import Tokenized, tokenized
 from shotgun_dist.explore.job import Job
 from shotgun_dist.explore.quotes import one_line
 from shotgun_dist.ragged import owners
@@ -22,45 +24,53 @@ _DIGITS = 3
 
 def write_conllu(job: Job, batches: Iterable[Batch], stream: BinaryIO) -> None:
     for batch in batches:
-        own = [
-            None if document.original is None else _with_senses(document, batch.rows[start:stop])
-            for document, start, stop in zip(batch.input, batch.offsets, batch.offsets[1:], strict=False)
-        ]
-        documents = pa.array(own, pa.string())
-        write_all(pc.coalesce(documents, _from_text(job, batch)) if None in own else documents, stream)
+        for was_conllu, run in groupby(enumerate(batch.input), lambda each: each[1].original is not None):
+            listed = [at for at, _ in run]
+            if was_conllu:
+                for at in listed:
+                    stream.write(_with_senses(batch.input[at], batch.cut(at, at + 1).rows).encode())
+            else:
+                _write_from_text(job, batch.cut(listed[0], listed[-1] + 1), stream)
 
 
-def _from_text(job: Job, batch: Batch) -> pa.Array:
-    """Each document's lines. One without tokens has none, as CoNLL-U has no empty sentence."""
-    tokens, rows = tokenized(batch), batch.rows
-    length = tokens.stop - tokens.first
-    senses = join(
-        join("|Sense=", apply(_escaped, rows["sense_key"])),
+def _write_from_text(job: Job, batch: Batch, stream: BinaryIO) -> None:
+    """A document without tokens has no lines, as CoNLL-U has no empty sentence."""
+    tokens = tokenized(batch)
+    labels = [("newdoc id", "doc_id"), *((f"meta::{one_line(name)}", name) for name in job.kept_columns)]
+    comments = (optional(f"# {label} = ", apply(one_line, batch.documents[name]), "\n") for label, name in labels)
+    heads = pc.if_else(np.diff(tokens.doc_offsets) > 0, join(*comments), "")
+    lines = partial(_lines, tokens, batch.rows, _sentence_comments(tokens, batch.first))
+    write_documents(heads, tokens.doc_offsets, lines, b"", stream)
+
+
+def _sentence_comments(tokens: Tokenized, documents_before: int) -> pa.Array:
+    doc_sentences = np.searchsorted(tokens.sentence_offsets, tokens.doc_offsets)
+    document = owners(doc_sentences)
+    number = np.arange(len(document)) - doc_sentences[document] + 1
+    text = gather(join(tokens.form, pc.if_else(tokens.glued, "", " ")), tokens.sentence_offsets)
+    sent_id = join(figures(documents_before + document + 1), "-", figures(number))
+    return join("# sent_id = ", sent_id, "\n# text = ", pc.utf8_rtrim(text, " "), "\n")
+
+
+def _lines(tokens: Tokenized, rows: pa.RecordBatch, sentence_comments: pa.Array, part: slice) -> pa.Array:
+    rows = rows.select(["lemma", "pos", "sense_key", "confidence"]).take(tokens.row[part])
+    (number, is_last), length = tokens.places(part), tokens.length[part]
+    misc = join(
+        optional("|Sense=", apply(_escaped, rows["sense_key"])),
         optional("|SenseConfidence=", figures(rows["confidence"], _DIGITS)),
-        optional("|SenseTokens=", figures(pa.array(length, mask=length == 1))),
+        optional("|SenseTokens=", figures(pa.array(length, mask=length < 2))),
+        pc.if_else(tokens.glued[part], "|SpaceAfter=No", ""),
     )
-    misc = join(senses.take(tokens.row).fill_null(""), pc.if_else(tokens.glued, "|SpaceAfter=No", ""))
-    lines = join(
-        figures(np.arange(len(tokens.form)) - tokens.sentence_offsets[owners(tokens.sentence_offsets)] + 1),
+    return join(
+        sentence_comments.take(pa.array(tokens.sentence[part], mask=number > 1)).fill_null(""),
+        figures(number),
         "\t",
-        tokens.form,
-        join("\t", apply(one_line, rows["lemma"]), "\t", rows["pos"]).take(tokens.row).fill_null("\t_\t_"),
+        tokens.form[part],
+        join("\t", apply(one_line, rows["lemma"]), "\t", rows["pos"]).fill_null("\t_\t_"),
         "\t_\t_\t_\t_\t_\t",
         pc.if_else(pc.equal(misc, ""), "_", pc.binary_replace_slice(misc, 0, 1, "")),
-        "\n",
+        pc.if_else(is_last, "\n\n", "\n"),
     )
-    document = owners(tokens.doc_sentences)
-    number = np.arange(len(document)) - tokens.doc_sentences[document] + 1
-    text = gather(join(tokens.form, pc.if_else(tokens.glued, "", " ")), tokens.sentence_offsets)
-    sentences = join(
-        join("# sent_id = ", figures(batch.first + document + 1), "-", figures(number), "\n"),
-        join("# text = ", pc.utf8_rtrim(text, " "), "\n"),
-        gather(lines, tokens.sentence_offsets),
-        "\n",
-    )
-    comments = [("newdoc id", "doc_id"), *((f"meta::{one_line(name)}", name) for name in job.kept_columns)]
-    headers = (optional(f"# {label} = ", apply(one_line, batch.documents[name]), "\n") for label, name in comments)
-    return pc.if_else(np.diff(tokens.doc_sentences) > 0, join(*headers, gather(sentences, tokens.doc_sentences)), "")
 
 
 def _with_senses(document: Document, rows: pa.RecordBatch) -> str:

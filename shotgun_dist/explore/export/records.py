@@ -1,15 +1,17 @@
 """JSON Lines, a document to a line, and CSV, an annotation to a row."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import BinaryIO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from shotgun_dist.corpus.output import ANNOTATIONS
 from shotgun_dist.explore.export.batches import Batch
-from shotgun_dist.explore.export.strings import join, to_json, write_all
+from shotgun_dist.explore.export.strings import join, to_json, write_documents
 from shotgun_dist.explore.job import Job
 from shotgun_dist.explore.targets import free_names
 from shotgun_dist.marked import GUARD, LIKE_FORMULA, NEGATIVE_NUMBER
@@ -20,15 +22,19 @@ _SLICE_BYTES = 2**24
 
 
 def write_json_lines(job: Job, batches: Iterable[Batch], stream: BinaryIO) -> None:
-    ours = [*_IDENTITY, "status", "text", "annotations"]
-    names = [*ours[:4], *free_names(job.kept_columns, ours), *ours[4:]]
+    ours = [*_IDENTITY, "status"]
+    names = [*ours, *free_names(job.kept_columns, [*ours, "text", "annotations"]), "text"]
     for batch in batches:
-        columns = [
-            *batch.documents.select([*ours[:4], *job.kept_columns]).columns,
-            pa.array([document.text for document in batch.input], pa.string()),
-            pa.ListArray.from_arrays(batch.offsets, batch.rows.drop_columns(_IDENTITY).to_struct_array()),
-        ]
-        write_all(join(to_json(pa.StructArray.from_arrays(columns, names)), "\n"), stream)
+        texts = pa.array([document.text for document in batch.input], pa.string())
+        fields = [*batch.documents.select(ours + job.kept_columns).columns, texts]
+        objects = to_json(pa.StructArray.from_arrays(fields, names))
+        heads = join(pc.binary_slice(objects.cast(pa.binary()), 0, -1).cast(pa.string()), ',"annotations":[')
+        write_documents(heads, batch.offsets, partial(_json_rows, batch), b"]}\n", stream)
+
+
+def _json_rows(batch: Batch, part: slice) -> pa.Array:
+    is_first = np.isin(np.arange(part.start, part.stop), batch.offsets)
+    return join(pc.if_else(is_first, "", ","), to_json(batch.rows[part].drop_columns(_IDENTITY).to_struct_array()))
 
 
 def write_csv(job: Job, batches: Iterable[Batch], stream: BinaryIO) -> None:

@@ -2,11 +2,16 @@
 
 import json
 from collections.abc import Callable
+from itertools import pairwise
 from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from shotgun_dist.ragged import offsets_of
+
+_ITEMS_AT_ONCE = 2**15
 
 
 def join(*parts: pa.Array | str) -> pa.Array:
@@ -53,7 +58,33 @@ def to_json(values: pa.Array) -> pa.Array:
 
 
 def write_all(strings: pa.Array, stream: BinaryIO) -> None:
-    stream.write(gather(strings, np.array([0, len(strings)]))[0].as_buffer())
+    stream.write(_as_bytes(strings))
+
+
+def write_documents(
+    heads: pa.Array, offsets: np.ndarray, items: Callable[[slice], pa.Array], tail: bytes, stream: BinaryIO
+) -> None:
+    """For each document its head, its items from one offset to the next, and the tail.
+
+    Items are made a slice at a time, so that a long document never stands in memory as text.
+    """
+    first = stop = 0  # the items at hand
+    for head, (start, end) in zip(heads.cast(pa.binary()).to_pylist(), pairwise(offsets.tolist()), strict=True):
+        stream.write(head)
+        while start < end:
+            if start == stop:
+                first, stop = start, min(start + _ITEMS_AT_ONCE, offsets[-1])
+                made = items(slice(first, stop))
+                data = _as_bytes(made)
+                bounds = offsets_of(pc.binary_length(made).to_numpy())
+            reached = min(end, stop)
+            stream.write(data[bounds[start - first] : bounds[reached - first]])
+            start = reached
+        stream.write(tail)
+
+
+def _as_bytes(strings: pa.Array) -> memoryview:
+    return memoryview(gather(strings, np.array([0, len(strings)]))[0].as_buffer())
 
 
 def _json_string(text: str) -> str:

@@ -12,15 +12,24 @@ from shotgun_dist.explore.quotes import one_line
 from shotgun_dist.ragged import owners, ranges
 from shotgun_dist.text.tokenizer import tokenize
 
+_SPELLED = 2**18  # tokens at once, as spelling takes memory for each of their characters
+
 
 class Tokenized(NamedTuple):
-    form: pa.Array  # per token, on one line
-    glued: np.ndarray  # per token: the next one of its document follows without a space
-    row: pa.Array  # per token: the annotation that begins at it, or null
-    first: np.ndarray  # per annotation: its first token
-    stop: np.ndarray  # per annotation: the token after its last
+    """The first five have a value for each token."""
+
+    form: pa.Array  # on one line
+    glued: np.ndarray  # The next token of its document follows without a space.
+    row: pa.Array  # the annotation that begins at it, or null
+    length: np.ndarray  # how many tokens that annotation has, or 0
+    sentence: np.ndarray
     sentence_offsets: np.ndarray  # each sentence's first token, then the total
-    doc_sentences: np.ndarray  # each document's first sentence, then the total
+    doc_offsets: np.ndarray  # each document's first token, then the total
+
+    def places(self, part: slice) -> tuple[np.ndarray, np.ndarray]:
+        """Each of these tokens' number in its sentence, from 1, and whether it is the last."""
+        following, sentence = np.arange(part.start, part.stop) + 1, self.sentence[part]
+        return following - self.sentence_offsets[sentence], following == self.sentence_offsets[sentence + 1]
 
 
 def tokenized(batch: Batch) -> Tokenized:
@@ -41,12 +50,15 @@ def tokenized(batch: Batch) -> Tokenized:
     glued = np.zeros(len(start) + 1, np.bool_)
     glued[1:-1] = start[1:] == end[:-1]
     glued[doc_offsets] = False
-    row = np.full(len(start), -1)
-    row[first] = np.arange(len(first))
-    every = np.arange(len(start))
-    form = apply(_form, replace(tokens, start=start, end=end).spell(every, every + 1))
-    doc_sentences = np.searchsorted(sentence_offsets, doc_offsets)
-    return Tokenized(form, glued[1:], pa.array(row, mask=row < 0), first, stop, sentence_offsets, doc_sentences)
+    row, length = np.zeros((2, len(start)), np.int32)
+    row[first], length[first] = np.arange(len(first)), stop - first
+    cut, parts = (
+        replace(tokens, start=start, end=end),
+        np.array_split(np.arange(len(start)), len(start) // _SPELLED + 1),
+    )
+    form = apply(_form, pa.concat_arrays([cut.spell(part, part + 1) for part in parts]))
+    rows = pa.array(row, mask=length == 0)
+    return Tokenized(form, glued[1:], rows, length, owners(sentence_offsets), sentence_offsets, doc_offsets)
 
 
 def _cut_at(

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable
+from functools import partial
 from typing import BinaryIO
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shotgun_dist.explore.export.batches import Batch
-from shotgun_dist.explore.export.strings import apply, figures, gather, join, optional, write_all
+from shotgun_dist.explore.export.strings import apply, figures, join, optional, write_documents
 from shotgun_dist.explore.export.tokens import Tokenized, tokenized
 from shotgun_dist.explore.job import Job
 from shotgun_dist.explore.quotes import one_line
@@ -25,28 +26,27 @@ def write_vertical(job: Job, batches: Iterable[Batch], stream: BinaryIO) -> None
     attributes = dict(zip(["id", *names], ["doc_id", *job.kept_columns], strict=True))
     for batch in batches:
         tokens = tokenized(batch)
-        sentences = join("<s>\n", gather(_lines(tokens, batch.rows), tokens.sentence_offsets), "</s>\n")
-        header = (
+        values = (
             optional(f' {name}="', apply(_attribute, batch.documents[column]), '"')
             for name, column in attributes.items()
         )
-        write_all(join("<doc", *header, ">\n", gather(sentences, tokens.doc_sentences), "</doc>\n"), stream)
+        several = np.flatnonzero(tokens.length > 1)
+        lines = partial(_lines, tokens, batch.rows, several + tokens.length[several] - 1)
+        write_documents(join("<doc", *values, ">\n"), tokens.doc_offsets, lines, b"</doc>\n", stream)
 
 
-def _lines(tokens: Tokenized, rows: pa.RecordBatch) -> pa.Array:
+def _lines(tokens: Tokenized, rows: pa.RecordBatch, multiword_ends: np.ndarray, part: slice) -> pa.Array:
     """A multiword's values stand at its first token, so that a query for a sense finds each use once."""
+    rows = rows.select([*_AFTER_THE_WORD, "confidence"]).take(tokens.row[part])
     values = [*(apply(_text, rows[name]) for name in _AFTER_THE_WORD), figures(rows["confidence"], _DIGITS)]
-    annotated = pc.binary_join_element_wise(*(column.fill_null("_") for column in values), "\t")
-    opens, closes = np.zeros((2, len(tokens.form)), np.bool_)
-    several = tokens.stop - tokens.first > 1
-    opens[tokens.first[several]] = closes[tokens.stop[several] - 1] = True
+    number, is_last = tokens.places(part)
     return join(
-        pc.if_else(opens, "<mwe>\n", ""),
-        apply(_text, tokens.form),
-        "\t",
-        annotated.take(tokens.row).fill_null("\t".join("_" * len(values))),
-        pc.if_else(closes, "\n</mwe>\n", "\n"),
-        pc.if_else(tokens.glued, "<g/>\n", ""),
+        pc.if_else(number == 1, "<s>\n", ""),
+        pc.if_else(tokens.length[part] > 1, "<mwe>\n", ""),
+        pc.binary_join_element_wise(apply(_text, tokens.form[part]), *(each.fill_null("_") for each in values), "\t"),
+        pc.if_else(np.isin(np.arange(part.start, part.stop), multiword_ends), "\n</mwe>\n", "\n"),
+        pc.if_else(tokens.glued[part], "<g/>\n", ""),
+        pc.if_else(is_last, "</s>\n", ""),
     )
 
 
