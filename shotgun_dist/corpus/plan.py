@@ -54,7 +54,7 @@ class Stream:
                 for record in read_piece(Piece(current), options):
                     yield record._replace(original=None) if isinstance(record, Document) and record.original else record
 
-        groups = batches(_first_documents(read(), options.limit), self.shard_bytes)
+        groups = batches(first_documents(read(), options.limit), self.shard_bytes)
         group: list[Record] = next(groups, [])
         for number in count():
             following = next(groups, None)
@@ -134,7 +134,7 @@ def _pack(weighed: Iterable[tuple[Item, int]], capacity: int) -> Iterator[list[I
         yield group
 
 
-def _first_documents(records: Iterator[Record], limit: int | None) -> Iterator[Record]:
+def first_documents(records: Iterator[Record], limit: int | None) -> Iterator[Record]:
     documents = 0
     for record in records:
         yield record

@@ -42,8 +42,13 @@ def find_file(path: str | os.PathLike[str], options: InputOptions, storage: Mapp
 
 
 def read_pipe(stream: Stream, source: str, options: InputOptions) -> Iterator[Document | Rejection]:
-    """The records of a stream such as `sys.stdin.buffer`. Lines and JSON Lines come out as soon as each has arrived."""
-    return read_member(Member(source, options.format or "lines", partial(decompressed, stream, None)), options, Span())
+    """The records of a stream such as `sys.stdin.buffer`. Lines and JSON Lines come out as soon as each has arrived.
+
+    With `lines`, a blank one is an empty document, since its writer may be waiting for an answer.
+    """
+    form = options.format or "lines"
+    member = Member(source, form, partial(decompressed, stream, None))
+    return read_member(member, options, Span(blank_lines=form == "lines"))
 
 
 def read_piece(piece: Piece, options: InputOptions) -> Iterator[Record]:

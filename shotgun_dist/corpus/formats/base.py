@@ -25,6 +25,7 @@ class Span:
 
     start: int = 0
     stop: int = sys.maxsize  # Only the formats of lines are given one.
+    blank_lines: bool = False  # Whether those are records too.
 
 
 class Tokenized(dict[str, Any]):
