@@ -13,7 +13,7 @@ from shotgun_dist.errors import ShotgunError
 
 PACKAGED = Path(__file__).parent / "data"
 FORMAT_VERSION = 1
-_OUTSIDE_JOBS = ("cli", "report", "explore", "training", "evaluation")
+_OUTSIDE_JOBS = ("cli", "adapters", "report", "explore", "training", "evaluation")
 
 
 def save_columns(path: Path, columns: Mapping[str, Any]) -> None:

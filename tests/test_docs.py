@@ -50,6 +50,8 @@ def test_python_examples(example, checkout, request):
     assert "\nassert " in example
     if "import ray" in example:
         request.getfixturevalue("ray_cluster")
+    if "import lesk" in example:
+        request.getfixturevalue("nltk_data")
     exec(example, {"__name__": "example"})
 
 

@@ -16,6 +16,8 @@ def test_the_wheel_is_small_and_runs_alone_from_another_folder(tmp_path):
         archive.extractall(tmp_path / "site")
         assert max(member.file_size for member in archive.infolist()) <= 45e6
         assert any(name.endswith("licenses/NOTICE") for name in archive.namelist())
+        [entry_points] = [name for name in archive.namelist() if name.endswith("entry_points.txt")]
+        assert b"[spacy_factories]\nshotgun_dist = " in archive.read(entry_points)
     assert wheel.stat().st_size <= 80e6
 
     environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site"), "HOME": str(tmp_path), "NLTK_DATA": ""}

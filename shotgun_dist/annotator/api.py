@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 import pyarrow as pa
 
 from shotgun_dist.annotator.loading import load_pipeline
 from shotgun_dist.annotator.pipeline import Annotated, Pipeline
+from shotgun_dist.annotator.ranking import Ranking, rank_senses
 from shotgun_dist.errors import UsageError
 from shotgun_dist.methods import find_method
 from shotgun_dist.options import method_taking, python_names
@@ -17,6 +19,7 @@ from shotgun_dist.text import TaggedWord
 _UNIVERSAL_TAGS = (
     "ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART PRON PROPN PRT PUNCT SCONJ SPACE SYM VERB X .".split()
 )
+_CONTENT_TAGS = ("NOUN", "PROPN", "VERB", "ADJ", "ADV")
 _GIVE_TEXTS = "Give a string or an iterable of strings."
 _GIVE_TAGGED = "Give documents of sentences of (text, lemma, tag)."
 
@@ -64,7 +67,21 @@ class Annotator:
             [list(map(_as_tagged, _items(sentence, _GIVE_TAGGED))) for sentence in _items(document, _GIVE_TAGGED)]
             for document in _items(documents, _GIVE_TAGGED)
         ]
+        _require_lemmas([word for document in given for sentence in document for word in sentence])
         return _with_ids(self.pipeline.annotate_tagged(given))
+
+    def disambiguate(self, text: str, word: str, pos: str | None = None, *, occurrence: int | None = None) -> Ranking:
+        """All senses of one word of the text, best first, even if `annotate` would give it no row of its own.
+
+        `word` may be a multiword, or the lemma of a word in the text. `pos`, such as "NOUN" or "n", keeps only those
+        senses. `occurrence` counts the word's uses from 1; by default it is the first that is spelled as given.
+        """
+        for name, value in (("text", text), ("word", word)):
+            if not isinstance(value, str):
+                raise UsageError(f"the {name} is of type {type(value).__name__}. Give a string.")
+        if occurrence is not None and not isinstance(occurrence, Integral):
+            raise UsageError(f"occurrence is {occurrence!r}. Give a whole number of at least 1.")
+        return rank_senses(self.pipeline, text, word, pos, occurrence)
 
     def warm_up(self) -> None:
         """Load the model and compile the kernels now, not on first use."""
@@ -105,6 +122,21 @@ def _as_tagged(word: Any) -> TaggedWord:
                 raise UsageError(f"{tag!r} is not a universal part-of-speech tag. Give tags such as NOUN or VERB.")
             return TaggedWord(text, lemma, tag)
     raise UsageError(f"{word!r} is not a tagged word. {_GIVE_TAGGED}")
+
+
+def _require_lemmas(words: Sequence[TaggedWord]) -> None:
+    """Some words may lack their lemma or tag, to stay context. If all do, a tagger or lemmatiser was left out."""
+    content = [word for word in words if word.pos in _CONTENT_TAGS]
+    if content and not any(word.lemma for word in content):
+        lacking = "no content word has a lemma"
+    elif not any(word.pos for word in words) and any(word.text.isalpha() for word in words):
+        lacking = "no word has a tag" if any(word.lemma for word in words) else "no word has a lemma or a tag"
+    else:
+        return
+    raise UsageError(
+        f"{lacking}, so none could get a sense. Give lemmas and tags, or give the text itself to annotate. "
+        'With spaCy, use nlp.add_pipe("shotgun_dist").'
+    )
 
 
 def _with_ids(table: pa.Table) -> pa.Table:

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from shotgun_dist.cli import pipe
 from shotgun_dist.cli.options import add_options, parsed_options
 from shotgun_dist.cli.terminal import printable
 from shotgun_dist.corpus.options import InputOptions
@@ -18,15 +19,19 @@ EXAMPLES = """examples:
   shotgun-dist annotate news/ -o senses/
   shotgun-dist annotate reviews.csv -o senses/ --text-field review --keep-columns stars,date
   shotgun-dist annotate 's3://bucket/news/*.json.gz' -o s3://bucket/senses/ --address auto
+  shotgun-dist annotate - -o - < sentences.txt > senses.jsonl
 
 exit status: 0 done; 1 failed; 2 wrong usage; 3 finished, but records were rejected or a file cut short"""
-SOME_LOST = 3
 _FILES_SHOWN = 5
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files, folders or globs, local or in a bucket")
-    parser.add_argument("-o", "--output", required=True, metavar="OUT", help="a folder, local or in a bucket")
+    parser.add_argument(
+        "inputs", nargs="+", metavar="INPUT", help="files, folders or globs, local or in a bucket; - is standard input"
+    )
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="OUT", help="a folder, local or in a bucket; - prints JSON Lines"
+    )
     parser.add_argument(
         "--max-errors", type=int, default=0, metavar="N", help="exit with 0 if at most N records are rejected"
     )
@@ -37,6 +42,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     _check(args)
+    if pipe.STANDARD in (*args.inputs, args.output):
+        return pipe.run(args)
     arguments = JobArguments(args.inputs, args.output, **parsed_options(args, JobArguments))
     try:
         from shotgun_dist.engine.job import run_job
@@ -49,7 +56,7 @@ def run(args: Namespace) -> int:
         _print_plan(result)
         return 0
     _print_summary(result)
-    return SOME_LOST if result["rejected"] > args.max_errors or result["files_cut_short"] else 0
+    return pipe.SOME_LOST if result["rejected"] > args.max_errors or result["files_cut_short"] else 0
 
 
 def _check(args: Namespace) -> None:

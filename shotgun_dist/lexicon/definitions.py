@@ -3,14 +3,17 @@
 Importing NLTK and loading its reader takes seconds, so this goes straight to the line at a synset's offset.
 """
 
+import io
 import os
 import re
 import sys
 import zipfile
 from collections.abc import Iterable
+from functools import lru_cache
 from importlib.resources.abc import Traversable
 from itertools import groupby
 from pathlib import Path
+from typing import IO
 
 _FILES = {"n": "data.noun", "v": "data.verb", "a": "data.adj", "r": "data.adv"}
 _EXAMPLES = re.compile(r'[;:] *"')  # They follow the definition, in quotes.
@@ -38,12 +41,34 @@ def find_wordnet() -> Traversable | None:
 
 def read_definitions(wordnet: Traversable, synsets: Iterable[str]) -> dict[str, str]:
     """By synset id, such as 08420278-n."""
-    definitions = {}
+    glosses = _read_glosses(wordnet, synsets)
+    return {synset: _EXAMPLES.split(gloss)[0].strip("; \r\n") for synset, gloss in glosses.items()}
+
+
+def read_examples(wordnet: Traversable, synset: str) -> list[str]:
+    gloss = _read_glosses(wordnet, [synset]).get(synset, "")
+    opening = _EXAMPLES.search(gloss)
+    return re.findall(r'"([^"]*)"', gloss[opening.start() :]) if opening else []
+
+
+def _read_glosses(wordnet: Traversable, synsets: Iterable[str]) -> dict[str, str]:
+    glosses = {}
     for pos, group in groupby(sorted(set(synsets), key=lambda name: (name[-1], name)), lambda name: name[-1]):
-        with (wordnet / _FILES[pos]).open("rb") as file:
+        with _open(wordnet / _FILES[pos]) as file:
             for synset in group:
                 file.seek(int(synset[:8]))
                 line = file.readline().decode()
                 if line.startswith(synset[:8]):  # Another version of WordNet has other offsets.
-                    definitions[synset] = _EXAMPLES.split(line.partition(" | ")[2])[0].strip("; \r\n")
-    return definitions
+                    glosses[synset] = line.partition(" | ")[2]
+    return glosses
+
+
+def _open(file: Traversable) -> IO[bytes]:
+    """A seek in a ZIP file unpacks all that comes before, so such a file is unpacked once and kept."""
+    return io.BytesIO(_unpacked(file.root.filename, file.at)) if isinstance(file, zipfile.Path) else file.open("rb")
+
+
+@lru_cache(maxsize=len(_FILES))
+def _unpacked(archive: str, member: str) -> bytes:
+    with zipfile.ZipFile(archive) as opened:
+        return opened.read(member)

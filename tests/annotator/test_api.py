@@ -133,6 +133,12 @@ def test_indexes_run_on_across_batches():
     assert table["doc_id"].to_pylist() == ["0", "1", "2"]
 
 
+def test_some_tagged_words_may_lack_their_lemmas():
+    annotate = Annotator("first-sense").annotate_tagged
+    assert annotate([[[("Dogs", None, "NOUN"), ("bark", "bark", "VERB")]]])["lemma"].to_pylist() == ["bark"]
+    assert len(annotate([[[("The", None, "DET")]]])) == len(annotate([[[(".", None, None)]], []])) == 0
+
+
 def test_tagged_words_keep_their_lemmas_and_places():
     first = [
         ("Well-off", "well-off", "ADJ"),
@@ -175,6 +181,9 @@ def test_tagged_words_keep_their_lemmas_and_places():
         (lambda: Annotator().annotate({"text": "dog"}), "column of texts"),
         (lambda: Annotator().annotate_tagged([[("dog", "dog", "NOUN")]]), "not a tagged word"),
         (lambda: Annotator().annotate_tagged([[[("dog", "dog", "NN")]]]), "universal"),
+        (lambda: Annotator().annotate_tagged([[[("the", "the", "DET"), ("dog", "", "NOUN")]]]), "word has a lemma,"),
+        (lambda: Annotator().annotate_tagged([[[("dog", "", "")]]]), "no word has a lemma or a tag"),
+        (lambda: Annotator().annotate_tagged([[[("dog", "dog", None)]]]), "no word has a tag"),
     ],
 )
 def test_wrong_usage_is_named(call, message):

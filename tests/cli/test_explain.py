@@ -35,6 +35,25 @@ def test_without_wordnet_one_line_says_how_to_get_it(monkeypatch, capsys):
     assert "For definitions, run: python -m nltk.downloader wordnet" in err.splitlines()
 
 
+def test_one_word_has_all_its_senses_listed(nltk_data, capsys):
+    assert main(["explain", TEXT, "--word", "bank"]) == 0
+    shown = capsys.readouterr().out
+    assert shown.count("bank%") == 18 and "a financial institution that accepts" in " ".join(shown.split())
+    assert shown.splitlines()[1].split()[:2] == ["NOUN", "bank%1:14:00::"]
+
+
+def test_one_word_as_json_with_notes(capsys):
+    text = "The bank raised its interest rates, and they lost interest."
+    assert main(["explain", text, "--word", "interest", "--pos", "noun", "--json"]) == 0
+    out, err = capsys.readouterr()
+    senses = json.loads(out)
+    assert (len(senses), senses[0]["start_char"], senses[0]["sense_key"]) == (7, 20, "interest%1:21:00::")
+    assert sum(sense["probability"] for sense in senses) == pytest.approx(1)
+    assert "one of 2 uses" in err and "reads 'interest rates' as interest_rate%1:21:00::" in err
+    assert main(["explain", text, "--word", "interest", "--occurrence", "2", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)[0]["start_char"] == 50
+
+
 def test_control_characters_reach_the_terminal_as_text(capsys):
     assert main(["explain", "The interest\x1brates rose.", "--method", "first-sense"]) == 0
     shown = capsys.readouterr().out
@@ -48,6 +67,9 @@ def test_control_characters_reach_the_terminal_as_text(capsys):
     [
         ([], 2, "required"),
         (["explain", "Правительство объявило о новой реформе."], 0, "not English"),
+        (["explain", TEXT, "--word", "river"], 2, "has no word 'river'"),
+        (["explain", TEXT, "--word", "the"], 0, "WordNet has no sense of 'The'"),
+        (["explain", TEXT, "--pos", "NOUN"], 2, "Name it with --word"),
         (["explain", TEXT, "--method", "lesk"], 2, "invalid choice"),
         (["explain", TEXT, "--model", "no-such-folder"], 1, "holds no readable model.json"),
         (["explain", TEXT, "--size", "fast"], 2, "Use --method fast"),
