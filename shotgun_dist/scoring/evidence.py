@@ -2,16 +2,19 @@
 
 import numpy as np
 
+from shotgun_dist.lexicon import NOUN
 from shotgun_dist.ragged import Ragged, owners
 from shotgun_dist.scoring.prior import log_prior
 from shotgun_dist.scoring.sense_table import SenseTable
 from shotgun_dist.text import Words
 from shotgun_dist.text import characters as ch
 from shotgun_dist.text import words as wd
+from shotgun_dist.text.tags import POS_OF_TAG, TAGS
 
 Features = dict[str, np.ndarray]  # each with a value per candidate, or per word
 Weights = dict[str, float]  # by feature; one that is not named counts for nothing
 
+_POS_OF_TAG = np.array([POS_OF_TAG.get(tag, -1) for tag in TAGS])
 _LEAST_CHANCE = 1e-4  # that the tagger is believed to give
 _OLD_COUNTS = 6  # In the pooled counts, an entry's old ones weigh at most as much as this many recent ones.
 
@@ -103,15 +106,19 @@ def document_features(words: Words, senses: Ragged, chance: np.ndarray, table: S
     }
 
 
-def trust_features(words: Words, one_sense: np.ndarray, recent: np.ndarray) -> Features:
-    """Per chosen word: what tells whether its right sense is a candidate. `recent` is its best one's count."""
+def trust_features(words: Words, best: np.ndarray, one_sense: np.ndarray, table: SenseTable) -> Features:
+    """Per chosen word: what tells whether its right sense is a candidate. `best` is each one's likeliest sense."""
     chance = np.clip(words.chance, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
+    pos = words.lexicon.entry_pos[words.lexicon.sense_entry[best]]
     return {
         "bias": np.ones(len(words), np.float32),
         "content": np.log(np.add.reduceat(words.reading_chance, words.readings.offsets[:-1]) + 1e-6),
         "multiword": words.stop - words.first > 1,
         "one_sense": one_sense,
-        "recent": np.log1p(recent),
+        "count": np.log1p(table.counts[best]),
+        "recent": np.log1p(table.recent[best]),
+        "noun": pos == NOUN,
+        "against_tagger": (_POS_OF_TAG[words.tags[words.first]] != pos) & (words.kind == wd.SINGLE),
         "word": np.log(chance),
         "no_word": np.log1p(-chance),
         "capitalised": words.tokens.shape[words.first] != ch.LOWER,

@@ -94,7 +94,7 @@ class Mix:
         sharpened, starts = np.exp(np.float32(self.sharpness) * weighed.evidence), weighed.offsets[:-1]
         before, after = (np.add.reduceat(each * is_hopeful, starts) for each in (np.exp(weighed.evidence), sharpened))
         one_sense = np.add.reduceat(is_hopeful, starts) == 1
-        features = ev.trust_features(words, one_sense, table.recent[weighed.senses[weighed.best()]])
+        features = ev.trust_features(words, weighed.senses[weighed.best()], one_sense, table)
         return sharpened * np.repeat(before / after, np.diff(weighed.offsets)), features
 
     def space(self, words: Words, weighed: Candidates, table: SenseTable) -> tuple[Candidates, QuantizedRelatedness]:

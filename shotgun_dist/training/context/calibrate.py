@@ -18,7 +18,7 @@ from shotgun_dist.text import Reader, Words
 from shotgun_dist.training.context.fitting import fit_choice, fit_logistic, fit_trust
 from shotgun_dist.training.context.labels import Labels, is_among
 
-_RELATEDNESS = (0.0, 0.1, 0.2, 0.4, 0.8, 1.2)
+_RELATEDNESS = (0.0, 0.1, 0.2, 0.4, 0.8, 1.2, 2.0)
 _SHARPNESS = (1.0, 1.1, 1.2, 1.3, 1.4, 1.6)
 _START = Mix(
     passage={"encoder": 12, "prior": 0.6, "class": 0.7},
@@ -28,7 +28,7 @@ _START = Mix(
     word={"encoder": 1},
     capital={"passage": 1},
 )
-_WEIGHTS = {"corpus": 1.0, "masc": 1.0, "written": 2.0}  # of a word; one from any other set has _FOREIGN_WEIGHT
+_WEIGHTS = {"corpus": 0.5, "masc": 1.5, "written": 2.0}  # of a word; one from any other set has _FOREIGN_WEIGHT
 _FOREIGN_WEIGHT = 3.0  # since it is more like what users have
 _DEEP_SHARES = {"context": 0.2, "fast": 0.25}  # the words that go through the deep layers, for each token
 
