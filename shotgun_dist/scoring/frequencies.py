@@ -1,0 +1,187 @@
+"""Estimates, with no labels, how much more or less often a corpus uses each sense than a model expects.
+
+The estimate is a shift for each sense, which is added to its evidence. It is the sum of four terms. Each is the
+logarithm of a ratio, of what the model found in the corpus to what it expected, and is near 0 in a small corpus.
+docs/fitting.md says how their weights were chosen.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pyarrow.compute as pc
+
+from shotgun_dist.lexicon import POS_NAMES, Lexicon
+from shotgun_dist.ragged import offsets_of, owners
+from shotgun_dist.scoring.candidates import Candidates
+from shotgun_dist.scoring.evidence import log_softmax
+from shotgun_dist.scoring.sense_table import SenseTable
+from shotgun_dist.text import Words
+
+_WEIGHTS = {"own": 0.4, "part_of_speech": 0.5, "topic": 0.7, "unseen": 2.0}
+_STRETCH_TOKENS = 2_000  # A longer document counts as several.
+_OWN_DOUBT = 8  # The expected shares of a word's senses weigh as much as this many uses.
+_LEMMA_DOUBT = 5  # The same for its parts of speech.
+_TOPIC_DOUBT = 1_000  # words
+_UNSEEN_DOUBT = 20  # words with a sense that has no count
+_USUAL_UNSEEN = 0.85  # Ordinary text has about this share of the expected ones, as the encoder too prefers common senses.
+_LANDMARKS = 800  # The commonest senses of the corpus, and as many of the model, stand for the topic of each.
+_ROWS_AT_ONCE = 1_024
+_LARGEST_SHIFT = 3.0  # nats, so that a clear context can always overrule the corpus
+_DIGITS = 2
+_MOVES_KEPT = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Frequencies:
+    """What was learned of a corpus."""
+
+    senses: np.ndarray  # rising
+    shifts: np.ndarray  # beside them, in nats
+    words: int  # in the sample that they were learned from
+    moved: list[dict[str, Any]]  # the commonest changes of sense in that sample
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.senses.astype("<i4").tobytes() + self.shifts.astype("<f4").tobytes()).hexdigest()
+
+    def per_sense(self, count: int) -> np.ndarray:
+        shifts = np.zeros(count, np.float32)
+        shifts[self.senses] = self.shifts
+        return shifts
+
+
+class Usage(NamedTuple):
+    """The senses that a model sees in some words, each read in its passage alone."""
+
+    candidates: Candidates
+    chance: np.ndarray  # per word: that it has a sense at all
+    repeats: np.ndarray  # per word: how often its document has its lemma. Such uses say much the same.
+
+    @classmethod
+    def of(cls, words: Words, candidates: Candidates) -> Self:
+        tokens, lexicon = words.tokens, words.lexicon
+        document = owners(words.doc_offsets)
+        stretch = words.first - (words.first - tokens.doc_offsets[document]) % _STRETCH_TOKENS
+        entry = lexicon.sense_entry[candidates.senses[candidates.offsets[:-1]]]
+        _, group, sizes = np.unique(
+            stretch.astype(np.int64) * len(lexicon.entry_pos) + entry, return_inverse=True, return_counts=True
+        )
+        chance = np.ones(len(words), np.float32) if candidates.word_odds is None else words.chance
+        return cls(Candidates(candidates.offsets, candidates.senses, candidates.evidence), chance, sizes[group])
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        candidates, chances, repeats = zip(*parts, strict=True)
+        return cls(Candidates.concatenate(candidates), np.concatenate(chances), np.concatenate(repeats))
+
+    def count(self, weights: np.ndarray, senses: int) -> np.ndarray:
+        """Per sense: its expected uses, where each word has that weight."""
+        offsets, found, evidence, *_ = self.candidates
+        return np.bincount(found, np.exp(evidence) * np.repeat(self.chance * weights, np.diff(offsets)), senses)
+
+
+class Estimator(NamedTuple):
+    """The parts of a model that learning needs."""
+
+    lexicon: Lexicon
+    table: SenseTable
+    prior: np.ndarray  # per sense: its evidence before any text is read
+    encoder_weight: float  # what a cosine of 1 adds to a sense's evidence
+
+    def estimate(self, parts: Sequence[Usage], words: int) -> Frequencies:
+        if not parts:
+            return Frequencies(np.zeros(0, np.int64), np.zeros(0, np.float32), words, [])
+        usage = Usage.concatenate(parts)
+        total = sum(_WEIGHTS[name] * term for name, term in self.terms(usage).items())
+        shifts = np.round(np.clip(total, -_LARGEST_SHIFT, _LARGEST_SHIFT), _DIGITS).astype(np.float32)
+        senses = np.flatnonzero(shifts)
+        return Frequencies(senses, shifts[senses], words, _moves(usage.candidates, shifts, self.lexicon))
+
+    def terms(self, usage: Usage) -> dict[str, np.ndarray]:
+        """Each has a value per sense."""
+        lexicon, entry = self.lexicon, self.lexicon.sense_entry
+        share = np.exp(log_softmax(self.prior.astype(np.float64), lexicon.entry_senses))
+        uses, documents = (usage.count(usage.repeats**power, len(entry)) for power in (-0.5, -1.0))
+        lemma = offsets_of(pc.not_equal(lexicon.lemmas[1:], lexicon.lemmas[:-1]).to_numpy(zero_copy_only=False))[entry]
+        contested = np.zeros(len(entry), np.bool_)
+        contested[usage.candidates.senses] = True
+        contested &= np.bincount(lemma)[lemma] > 1
+        return {
+            "own": _own_term(uses, documents, share, entry),
+            "part_of_speech": _part_of_speech_term(uses, entry, lemma) * (np.bincount(lemma, contested)[lemma] > 0),
+            "topic": self._topic_term(uses, lemma, np.flatnonzero(contested)),
+            "unseen": self._unseen_term(uses, share),
+        }
+
+    def _topic_term(self, uses: np.ndarray, lemma: np.ndarray, senses: np.ndarray) -> np.ndarray:
+        """How much commoner the corpus makes the senses of other words that lie near each of these."""
+        usual = self.table.counts + self.table.recent.astype(np.float64)
+        landmarks = np.union1d(_largest(uses), _largest(usual))
+        weights = np.column_stack([uses[landmarks], usual[landmarks]])
+        size, weights = weights[:, 0].sum(), (weights / np.maximum(weights.sum(0), 1e-9)).astype(np.float32)
+        marks = self._vectors(landmarks).T * np.float32(self.encoder_weight / 2)
+        term = np.zeros(len(uses))
+        for first in range(0, len(senses), _ROWS_AT_ONCE):
+            some = senses[first : first + _ROWS_AT_ONCE]
+            nearness = np.exp(self._vectors(some) @ marks)
+            nearness[lemma[some, None] == lemma[landmarks]] = 0
+            here, expected = (nearness @ weights).T + 1e-9
+            term[some] = np.log((size * here / expected + _TOPIC_DOUBT) / (size + _TOPIC_DOUBT))
+        return term
+
+    def _vectors(self, senses: np.ndarray) -> np.ndarray:
+        synsets = self.lexicon.sense_synset[senses]
+        return self.table.vectors[synsets] * self.table.unit[synsets, None].astype(np.float32)
+
+    def _unseen_term(self, uses: np.ndarray, share: np.ndarray) -> np.ndarray:
+        """If the corpus is rich in senses that the model's counts lack, all such senses gain. Each word has one vote."""
+        entry = self.lexicon.sense_entry
+        unseen = (self.table.counts == 0) & (self.lexicon.sense_rank(np.arange(len(entry))) > 0)
+        of_entry = np.bincount(entry, uses)[entry]
+        found, expected = (uses / np.maximum(of_entry, 1))[unseen].sum(), (share * np.minimum(of_entry, 1))[unseen].sum()
+        return unseen * max(0, np.log((found + _UNSEEN_DOUBT) / (_USUAL_UNSEEN * expected + _UNSEEN_DOUBT)))
+
+
+def _own_term(uses: np.ndarray, documents: np.ndarray, share: np.ndarray, entry: np.ndarray) -> np.ndarray:
+    """One round of Saerens, Latinne and Decaestecker's (2002) re-estimation, among the senses of each entry.
+
+    More rounds would magnify the model's own errors, which repeat. One document's worth of uses is left out, as a
+    word must not be evidence for itself.
+    """
+    others = 1 - 1 / np.maximum(np.bincount(entry, documents)[entry], 1)
+    return np.log((others * uses / share + _OWN_DOUBT) / (others * np.bincount(entry, uses)[entry] + _OWN_DOUBT))
+
+
+def _part_of_speech_term(uses: np.ndarray, entry: np.ndarray, lemma: np.ndarray) -> np.ndarray:
+    """The share that each sense's part of speech has of its lemma's uses."""
+    of_entry, of_lemma = np.bincount(entry, uses)[entry], np.bincount(lemma, uses)[lemma]
+    return np.log((of_entry + 1) / (of_lemma + 1)) * np.maximum(of_lemma - 1, 0) / (of_lemma + _LEMMA_DOUBT)
+
+
+def _largest(counts: np.ndarray) -> np.ndarray:
+    counted = np.flatnonzero(counts)
+    return counted[np.argsort(-counts[counted], kind="stable")[:_LANDMARKS]]
+
+
+def _moves(candidates: Candidates, shifts: np.ndarray, lexicon: Lexicon) -> list[dict[str, Any]]:
+    """Each word's commonest change of sense, with the words that have most first."""
+    shifted = candidates._replace(evidence=candidates.evidence + shifts[candidates.senses])
+    before, after = candidates.senses[candidates.best()], candidates.senses[shifted.best()]
+    changes = Counter(zip(before[before != after].tolist(), after[before != after].tolist(), strict=True))
+    uses, moves = np.bincount(lexicon.sense_entry[before]), {}
+    for (old, new), count in sorted(changes.items(), key=lambda change: (-change[1], change[0])):
+        if count > 1 and len(moves) < _MOVES_KEPT and (entry := lexicon.sense_entry[old]) not in moves:
+            moves[entry] = {
+                "lemma": lexicon.lemmas[entry].as_py(),
+                "pos": POS_NAMES[lexicon.entry_pos[entry]],
+                "uses": int(uses[entry]),
+                "changed": count,
+                "from": lexicon.sense_keys[old].as_py(),
+                "to": lexicon.sense_keys[new].as_py(),
+            }
+    return list(moves.values())
