@@ -9,6 +9,7 @@ from shotgun_dist.options import check_values, option
 
 METHODS = ("context", "fast", "shotgun2", "shotgun1-embeddings", "shotgun1-lesk", "first-sense")
 SIZES = METHODS[:2]
+LEARN, BUILTIN = "learn", "builtin"
 KEEP_RULES = ("best", "records")
 MAX_DOCUMENT_CHARS = 20_000_000
 
@@ -21,6 +22,12 @@ class Settings:
     _: KW_ONLY
     model: str | PathLike[str] | None = option("path", "a folder made by `train`, in place of --method", metavar="DIR")
     size: str | None = option("text", "which encoder of a model from `train context` (default: context)", choices=SIZES)
+    frequencies: str | PathLike[str] | None = option(
+        "path",
+        "how common each sense is: learned from the input, built in, or as in an earlier output folder "
+        "(default: learn when annotating into a folder, else builtin)",
+        metavar="learn|builtin|JOB",
+    )
     top_k: int | None = option(
         "integer", "also give the K likeliest senses of each word", metavar="K", least=1, most=100
     )
@@ -51,6 +58,13 @@ class Settings:
             raise UsageError("both a method and a model were given. Choose one.")
         for name, path in self.paths.items():  # The program may change its folder before they are read.
             object.__setattr__(self, name, str(path.absolute()))
+        if self.earlier_job and "://" not in self.earlier_job:
+            object.__setattr__(self, "frequencies", str(Path(self.earlier_job).expanduser().absolute()))
+
+    @property
+    def earlier_job(self) -> str | None:
+        """The folder or URL whose frequencies are to be used. Only the calling process reads it."""
+        return None if self.frequencies in (None, LEARN, BUILTIN) else str(self.frequencies)
 
     @property
     def name(self) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from shotgun_dist.annotator.loading import load_pipeline
+from shotgun_dist.annotator.loading import load_pipeline, refuse_learning
 from shotgun_dist.annotator.pipeline import Annotated, Pipeline
 from shotgun_dist.annotator.ranking import Ranking, rank_senses
 from shotgun_dist.errors import UsageError
@@ -34,6 +34,7 @@ class Annotator:
     @method_taking(Settings)
     def __init__(self, settings: Settings) -> None:
         find_method(settings)  # Refuses options that do not apply.
+        refuse_learning(settings)
         self._settings = settings
 
     def __getstate__(self) -> dict[str, Any]:

@@ -1,8 +1,7 @@
 """The pipeline that every method goes through, whole or stage by stage."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,7 +13,8 @@ from shotgun_dist.lexicon import WORDNET_VERSION, Lexicon
 from shotgun_dist.methods import Method, find_method
 from shotgun_dist.options import options_of
 from shotgun_dist.scoring.candidates import Candidates
-from shotgun_dist.settings import MAX_DOCUMENT_CHARS, Settings
+from shotgun_dist.scoring.frequencies import Frequencies
+from shotgun_dist.settings import BUILTIN, MAX_DOCUMENT_CHARS, Settings
 from shotgun_dist.shotgun import Kept, Problem, choose, search_windows
 from shotgun_dist.stored import code_digest
 from shotgun_dist.text import Reader, Segmentation, TaggedWord, Words
@@ -45,6 +45,8 @@ class Pipeline:
     settings: Settings
     reader: Reader
     method: Method
+    frequencies: Frequencies | None = None  # None stands for the built-in ones.
+    _described: dict[str, Any] = field(default_factory=dict, compare=False)  # the method's, which copies share
 
     @classmethod
     def load(cls, settings: Settings, lexicon: Lexicon) -> Self:
@@ -52,6 +54,12 @@ class Pipeline:
         if settings.paths:
             _ = pipeline._method_description  # Taken now, as a user's files may be written again.
         return pipeline
+
+    def with_frequencies(self, frequencies: Frequencies | None) -> Self:
+        """A pipeline that shares this one's model. None leaves it as it is."""
+        if frequencies is None:
+            return self
+        return replace(self, method=self.method.with_frequencies(frequencies), frequencies=frequencies)
 
     @property
     def lexicon(self) -> Lexicon:
@@ -74,6 +82,8 @@ class Pipeline:
             for option in options_of(Settings)
             if self.method.takes(option.name) and option.name != "method" and option.kind != "path"
         }
+        if self.method.takes("frequencies"):
+            options["frequencies"] = self.frequencies.digest if self.frequencies else BUILTIN
         search = asdict(self.method.search) if self.method.search else {}
         return {
             "method": self.settings.name,
@@ -86,9 +96,11 @@ class Pipeline:
             },
         }
 
-    @cached_property
+    @property
     def _method_description(self) -> dict[str, Any]:
-        return self.method.describe()
+        if not self._described:
+            self._described.update(self.method.describe())
+        return self._described
 
     def warm_up(self) -> None:
         """Compile the kernels now, not on first use."""

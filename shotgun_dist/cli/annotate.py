@@ -5,6 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from itertools import islice
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 from shotgun_dist.cli import pipe
@@ -22,7 +23,8 @@ EXAMPLES = """examples:
   shotgun-dist annotate - -o - < sentences.txt > senses.jsonl
 
 exit status: 0 done; 1 failed; 2 wrong usage; 3 finished, but records were rejected or a file cut short"""
-_FILES_SHOWN = 5
+_FILES_SHOWN = _MOVES_SHOWN = 5
+_MEANING_CHARS = 45
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -80,12 +82,30 @@ def _print_plan(plan: dict[str, Any]) -> None:
     print(f"Estimated output size: {size(plan['estimated_output_bytes'], 'B')}")
 
 
+def _print_moves(frequencies: dict[str, Any]) -> None:
+    from shotgun_dist.lexicon import load_lexicon
+    from shotgun_dist.lexicon.meanings import Meanings
+
+    moves = frequencies["moved"][:_MOVES_SHOWN]
+    print(
+        f"Frequencies: learned from {frequencies['sampled_words']:,} words" + ", where these moved most:" * bool(moves)
+    )
+    keys = [move[end] for move in moves for end in ("from", "to")]
+    meanings = Meanings.installed(load_lexicon()).of_keys(keys) if keys else {}
+    for move in moves:
+        old, new = (shorten(meanings[move[end]], _MEANING_CHARS, placeholder="...") for end in ("from", "to"))
+        print(printable(f"  {move['lemma']}, {move['changed']:,} of {move['uses']:,}: {old} -> {new}"))
+
+
 def _print_summary(summary: dict[str, Any]) -> None:
     statuses = ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in summary["statuses"].items())
     statuses = statuses.replace("english", "English")
     print(f"Documents:   {summary['documents']:,}" + (f" ({statuses})" if statuses else ""))
     print(f"Words:       {summary['words']:,}")
-    print(f"Annotations: {summary['annotations']:,}", flush=True)
+    print(f"Annotations: {summary['annotations']:,}")
+    if "frequencies" in summary:
+        _print_moves(summary["frequencies"])
+    sys.stdout.flush()
     if summary["rejected"]:
         print(f"Rejected:    {summary['rejected']:,}, listed in the output's _errors folder", file=sys.stderr)
         for rejection in summary["first_rejections"]:

@@ -2,11 +2,12 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from shotgun_dist.cli.options import add_options, parsed_settings
 from shotgun_dist.errors import UsageError
-from shotgun_dist.settings import METHODS, Settings
+from shotgun_dist.settings import LEARN, METHODS, Settings
 
 EXAMPLES = """examples:
   shotgun-dist evaluate ALL.data.xml ALL.gold.key.txt --method shotgun2 --predictions shotgun2.key
@@ -36,9 +37,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     _check(args)
     from shotgun_dist.annotator import load_pipeline
-    from shotgun_dist.evaluation.answers import answer
+    from shotgun_dist.evaluation.answers import answer, with_learned_frequencies
     from shotgun_dist.evaluation.benchmark import Keys, read_benchmark
     from shotgun_dist.evaluation.results import as_text, results
+    from shotgun_dist.methods import find_method
 
     benchmark = read_benchmark(args.data, args.gold)
 
@@ -52,7 +54,14 @@ def run(args: Namespace) -> int:
     if args.answers:
         keys = benchmark.read_answers(args.answers)
     else:
-        keys, confidence = answer(load_pipeline(parsed_settings(args)), benchmark.documents, raw=args.raw)
+        settings = parsed_settings(args)
+        find_method(settings)  # Refuses options that do not apply.
+        if settings.frequencies == LEARN:
+            pipeline = load_pipeline(replace(settings, frequencies=None))
+            pipeline = with_learned_frequencies(pipeline, benchmark.documents, raw=args.raw)
+        else:
+            pipeline = load_pipeline(settings)
+        keys, confidence = answer(pipeline, benchmark.documents, raw=args.raw)
     if args.predictions:
         benchmark.write_answers(args.predictions, keys)
     found = results(benchmark.instances, keys, confidence, {name: rival(name) for name in args.compare})

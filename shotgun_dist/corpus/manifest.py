@@ -20,6 +20,7 @@ from shotgun_dist.corpus.output import ANNOTATIONS, FORMAT_VERSION, Output, dump
 from shotgun_dist.corpus.plan import Work, plan_work
 from shotgun_dist.corpus.storage import Location
 from shotgun_dist.errors import ShotgunError, UsageError
+from shotgun_dist.settings import BUILTIN, LEARN
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +48,7 @@ class Claim:
     job: str
     work: list[Work]
     plans: int
+    first_files: list[InputFile]  # Those that the job began with.
 
 
 def claim(output: Output, request: Request, overwrite: bool, write: bool = True) -> Claim:
@@ -75,6 +77,7 @@ def claim(output: Output, request: Request, overwrite: bool, write: bool = True)
     _check_settings(output, manifest, request)
     unplanned = {file.source: file for file in request.files}
     work: list[Work] = []
+    first_files: list[InputFile] = []
     for number in count():
         if number and unplanned and request.options.limit is not None:
             raise ShotgunError(
@@ -84,8 +87,9 @@ def claim(output: Output, request: Request, overwrite: bool, write: bool = True)
         if (plan := settle(_plan_file(output, number), proposal)) is None:
             break
         files = [_take_unchanged(output, unplanned, *entry) for entry in plan["files"]]
+        first_files = first_files or files
         work += plan_work(files, request.options, plan["shard_bytes"], len(work))
-    return Claim(manifest["job"], work, number)
+    return Claim(manifest["job"], work, number, first_files)
 
 
 def finished_by_another_release(output: Output, request: Request) -> dict[str, Any] | None:
@@ -189,6 +193,8 @@ def _users_choices(settings: dict[str, Any]) -> dict[str, Any]:
 
 def _check_settings(output: Output, manifest: dict[str, Any], request: Request) -> None:
     for name, before, now in differences(_users_choices(manifest), _users_choices(request.settings)):
+        if name == "frequencies" and before is None and now in (LEARN, BUILTIN):  # Version 1 had no such choice.
+            continue
         raise ShotgunError(
             f"{output.root.name} was begun with {name.replace('_', '-')} {before!r}, and this run has {now!r}. "
             f"Use the same settings, {_AFRESH}."

@@ -23,6 +23,7 @@ SUMMARY = "_summary.json"
 ANNOTATIONS, DOCUMENTS, ERRORS = TABLES = ("", "_documents", "_errors")
 EMPTY_PART = "schema"  # Written first, so that each table can be read before any shard is done.
 PART_NAME = re.compile(r"part-([0-9a-f]{12})-(schema|\d{6,}(?:-\d{6,}(?:-end)?)?)\.parquet")
+_FREQUENCIES = re.compile(r"frequencies-([0-9a-f]{12})\.json")
 _MANIFEST = "manifest.json"
 _THREADS = 16
 
@@ -42,6 +43,9 @@ class Output:
     @property
     def summary(self) -> Location:
         return self.root / SUMMARY
+
+    def frequencies(self, job: str) -> Location:
+        return self.state / f"frequencies-{job}.json"
 
     def folder(self, table: str) -> Location:
         return self.root / table if table else self.root
@@ -100,9 +104,14 @@ class Output:
                 yield from (Rejection(**row) for row in batch.to_pylist())
 
     def leftovers(self, job: str | None) -> list[Location]:
-        """The parts of every other job, and what killed writers left half written."""
+        """The parts and frequencies of every other job, and what killed writers left half written."""
         parts = [self.part(table, *part) for table in TABLES for part in self.parts(table) if part[0] != job]
-        return parts + [self.state / name for name in self.state.children() if name.endswith(TEMPORARY_SUFFIX)]
+        names = [
+            name
+            for name in self.state.children()
+            if name.endswith(TEMPORARY_SUFFIX) or ((match := _FREQUENCIES.fullmatch(name)) and match[1] != job)
+        ]
+        return parts + [self.state / name for name in names]
 
     def belongs_to(self, job: str) -> bool:
         return (self.read_json(self.manifest) or {}).get("job") == job

@@ -94,8 +94,8 @@ def plan_work(files: Sequence[InputFile], options: InputOptions, shard_bytes: in
             pieces.append((Piece(file), file.size + _OVERHEAD_BYTES))
         else:
             streamed.append((file, max(file.size, _STREAM_BYTES // _STREAM_FILES)))
-    streams = [Stream(next(names), group, shard_bytes) for group in _pack(streamed, _STREAM_BYTES)]
-    return [*streams, *(Shard(next(names), group) for group in _pack(pieces, shard_bytes))]
+    streams = [Stream(next(names), group, shard_bytes) for group in pack(streamed, _STREAM_BYTES)]
+    return [*streams, *(Shard(next(names), group) for group in pack(pieces, shard_bytes))]
 
 
 def _files_to_split(files: Sequence[InputFile], options: InputOptions, shard_bytes: int) -> set[str]:
@@ -114,14 +114,14 @@ def _is_one_piece(file: InputFile, options: InputOptions, shard_bytes: int) -> b
 
 def batches(records: Iterable[Record], size: int) -> Iterator[list[Record]]:
     """Consecutive records, with at most `size` characters unless one alone has more."""
-    return _pack(((record, _characters(record) + _OVERHEAD_BYTES) for record in records), size)
+    return pack(((record, _characters(record) + _OVERHEAD_BYTES) for record in records), size)
 
 
 def _characters(record: Record) -> int:
     return len(record.text) + sum(map(len, filter(None, record.kept))) if isinstance(record, Document) else 0
 
 
-def _pack(weighed: Iterable[tuple[Item, int]], capacity: int) -> Iterator[list[Item]]:
+def pack(weighed: Iterable[tuple[Item, int]], capacity: int) -> Iterator[list[Item]]:
     group: list[Item] = []
     load = 0
     for item, weight in weighed:

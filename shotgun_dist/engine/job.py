@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from shotgun_dist.annotator import load_pipeline
+from shotgun_dist.annotator import Pipeline, load_pipeline
+from shotgun_dist.annotator.stored_frequencies import frequencies_of_job, store_frequencies, stored_frequencies
 from shotgun_dist.corpus import manifest
 from shotgun_dist.corpus.inputs import find_inputs
 from shotgun_dist.corpus.options import InputOptions
@@ -17,12 +19,13 @@ from shotgun_dist.corpus.storage import Location
 from shotgun_dist.corpus.summary import summarise, warn_of_passed_over
 from shotgun_dist.engine import sizing
 from shotgun_dist.engine.address import cluster_address
+from shotgun_dist.engine.learning import learn
 from shotgun_dist.engine.options import JobArguments
-from shotgun_dist.engine.rounds import run_to_end
+from shotgun_dist.engine.rounds import persistently, run_to_end
 from shotgun_dist.engine.workers import Workers, on_cluster, on_this_machine
 from shotgun_dist.methods import find_method
 from shotgun_dist.options import function_taking, values_of
-from shotgun_dist.settings import Settings
+from shotgun_dist.settings import LEARN, Settings
 
 _GLANCE_SECONDS, _DRY_RUN_SECONDS = 0.15, 2  # The trials that choose the workers, and that estimate a job.
 
@@ -53,16 +56,24 @@ class _Job:
         self.arguments = arguments
         self.options = options = InputOptions(**values_of(InputOptions, arguments))
         settings = Settings(**values_of(Settings, arguments))
-        find_method(settings)  # Refuses options that do not apply, before any file is read.
+        method = find_method(settings)  # Refuses options that do not apply, before any file is read.
+        self.learns = method.takes("frequencies") and settings.frequencies in (None, LEARN)
         storage, own_storage = arguments.storage_options, arguments.output_storage_options
-        self.output = Output(Location.parse(arguments.output, storage if own_storage is None else own_storage))
+        own_storage = storage if own_storage is None else own_storage
+        self.output = Output(Location.parse(arguments.output, own_storage))
         places = [Location.parse(path, storage) for path in arguments.input_paths]
         self.inputs = inputs = find_inputs(places, self.output.root, options)
         warn_of_passed_over(inputs.passed_over)
         check_options(inputs.files, options)
         self.sample = take_sample(inputs.files, options)
-        self.pipeline = pipeline = load_pipeline(settings)
-        speed, about = pipeline.words_per_second, pipeline.describe()
+        pipeline = load_pipeline(replace(settings, frequencies=None))
+        if settings.earlier_job is not None:
+            pipeline = pipeline.with_frequencies(
+                frequencies_of_job(settings.earlier_job, own_storage, pipeline.lexicon)
+            )
+        self.pipeline, speed, about = pipeline, pipeline.words_per_second, pipeline.describe()
+        if self.learns:
+            about["settings"]["frequencies"] = LEARN
         self.shard_words = arguments.shard_words or sizing.default_shard_words(self.sample.words, speed)
         self.fan_out_words = arguments.fan_out_words or sizing.default_fan_out_words(speed)
         self.request = manifest.Request(about, options, inputs.files, self.shard_words * sizing.BYTES_PER_WORD)
@@ -82,16 +93,29 @@ class _Job:
         publisher.publish(EMPTY_PART, Parts(self.schemas), always_errors=True)
         done = self.output.done(claim.job)
         counts = dict(self.output.counts(claim.job, done))
+        pipeline, must_learn = self._with_stored_frequencies(claim)
         if not all(item.is_done(done) for item in claim.work):
             self.output.summary.remove()
             words = self._words_left(counts)
             workers = workers or stack.enter_context(on_this_machine(self._workers_that_pay(words)))
-            workers.load(self.pipeline, head_start=is_new)
+            if must_learn:
+                pipeline = persistently(partial(learn, pipeline, workers, is_new, claim, self.options, publisher))
+            workers.load(pipeline, head_start=is_new)
             runner = partial(workers.run, self.options, publisher, self.fan_out_words)
             run_to_end(runner, claim, publisher, counts, words, self.arguments.progress)
         summary = summarise(self.output, claim.job, self.inputs, counts) | self.request.settings
+        if learned := pipeline.frequencies:
+            summary["frequencies"] = {"digest": learned.digest, "sampled_words": learned.words, "moved": learned.moved}
         publisher.require_ownership()
         return manifest.finish(self.output, claim, summary)
+
+    def _with_stored_frequencies(self, claim: manifest.Claim) -> tuple[Pipeline, bool]:
+        """The pipeline, and whether its frequencies are still to be learned. Borrowed ones are stored here too."""
+        pipeline = self.pipeline
+        if pipeline.frequencies:
+            store_frequencies(self.output, claim.job, pipeline.frequencies, pipeline.lexicon)
+        stored = stored_frequencies(self.output, claim.job, pipeline.lexicon) if self.learns else None
+        return pipeline.with_frequencies(stored), self.learns and stored is None
 
     def estimate(self) -> dict[str, Any]:
         overwrite = self.arguments.overwrite

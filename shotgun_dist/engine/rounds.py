@@ -4,6 +4,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import TypeVar
 
 from tqdm import tqdm
 
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 PAUSES = (1, 4, 15, 30)  # Seconds before each further round, for as long as rounds finish no shard.
 
+Result = TypeVar("Result")
 Runner = Callable[[Sequence[Work], Collection[str]], Iterator[Finished]]
 
 
@@ -57,5 +59,19 @@ def run_to_end(
             except (PassingFault, ClusterFault) as fault:
                 if (pause := next(pauses, None)) is None:
                     raise
-                log.warning("Trying again in %s s after a fault: %s.", pause, str(fault).rpartition(". ")[0])
-                time.sleep(pause)
+                _wait(pause, fault)
+
+
+def persistently(action: Callable[[], Result]) -> Result:
+    """Do something that can be repeated, and again after each passing fault."""
+    for pause in PAUSES:
+        try:
+            return action()
+        except (PassingFault, ClusterFault) as fault:
+            _wait(pause, fault)
+    return action()
+
+
+def _wait(seconds: float, fault: Exception) -> None:
+    log.warning("Trying again in %s s after a fault: %s.", seconds, str(fault).rpartition(". ")[0])
+    time.sleep(seconds)

@@ -60,13 +60,13 @@ def _add(parts: Parts, documents: list[Document], annotate: Annotate) -> bool:
     except (ShotgunError, OSError):  # The machine's fault, not a document's.
         raise
     except Exception as error:
-        _reraise_interrupt(error)
+        reraise_interrupt(error)
         cause = " ".join(f"annotating it failed ({type(error).__name__}: {error})".split())
     else:
         parts.add(documents, result.annotations, result.documents)
         return True
     if len(documents) == 1:
-        _require_working(annotate)
+        require_working(annotate)
         parts.reject([Rejection(documents[0].source, documents[0].position, cause)])
     else:
         size = -(-len(documents) // _SPLIT_WAYS)
@@ -75,18 +75,18 @@ def _add(parts: Parts, documents: list[Document], annotate: Annotate) -> bool:
     return False
 
 
-def _require_working(annotate: Annotate) -> None:
+def require_working(annotate: Annotate) -> None:
     """A fault that any text meets must stop the job, or it would finish with every document rejected."""
     try:
         annotate(["The bank lends money."], None)
     except ShotgunError:
         raise
     except Exception as error:
-        _reraise_interrupt(error)
+        reraise_interrupt(error)
         raise ShotgunError(f"no text can be annotated ({error}). Check the memory and the installation.") from error
 
 
-def _reraise_interrupt(error: BaseException | None) -> None:
+def reraise_interrupt(error: BaseException | None) -> None:
     """Ctrl-C inside a Numba kernel comes out as a SystemError."""
     while error:
         if isinstance(error, KeyboardInterrupt):

@@ -15,6 +15,7 @@ from shotgun_dist.corpus.manifest import differences
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.parts import Publisher
 from shotgun_dist.errors import ShotgunError
+from shotgun_dist.scoring.frequencies import Frequencies
 from shotgun_dist.scoring.vector_files import locate_vectors
 from shotgun_dist.settings import Settings
 
@@ -54,6 +55,7 @@ class Shipment:
     """What a worker needs to load the driver's pipeline, and to tell that it has."""
 
     settings: Settings
+    frequencies: Frequencies | None = field(compare=False)
     description: dict[str, Any] = field(compare=False)
     parcels: dict[str, Parcel] = field(compare=False)  # By the setting whose path each replaces.
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
@@ -78,7 +80,8 @@ def ship(pipeline: Pipeline, with_files: bool) -> Shipment:
     paths = settings.paths if with_files else {}
     if with_files and settings.vectors:
         paths["vectors"] = locate_vectors(str(settings.vectors))  # A gensim model is downloaded once, on the driver.
-    return Shipment(settings, pipeline.describe(), {name: Parcel.pack(path.absolute()) for name, path in paths.items()})
+    parcels = {name: Parcel.pack(path.absolute()) for name, path in paths.items()}
+    return Shipment(settings, pipeline.frequencies, pipeline.describe(), parcels)
 
 
 def _mapped(file: Path) -> np.ndarray | bytes:
@@ -89,7 +92,7 @@ def _mapped(file: Path) -> np.ndarray | bytes:
 @lru_cache(maxsize=1)
 def _unpack(shipment: Shipment) -> Pipeline:
     paths: dict[str, Any] = {name: parcel.unpack() for name, parcel in shipment.parcels.items()}
-    pipeline = load_pipeline(replace(shipment.settings, **paths))
+    pipeline = load_pipeline(replace(shipment.settings, **paths)).with_frequencies(shipment.frequencies)
     for name, _, _ in differences(shipment.description, pipeline.describe()):
         raise ShotgunError(
             f"a worker on {socket.gethostname()} would give other senses: its {name.replace('_', ' ')} is not that of "

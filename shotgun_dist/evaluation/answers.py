@@ -1,12 +1,13 @@
 """Runs a pipeline over a test set."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 
 from shotgun_dist.annotator import Pipeline
+from shotgun_dist.annotator.learning import Observation, learn_frequencies, observe_words, without_examples
 from shotgun_dist.evaluation.gold import GoldDocument
 from shotgun_dist.text import running_text
 from shotgun_dist.text.tagged import as_written
@@ -35,6 +36,18 @@ def answer(pipeline: Pipeline, documents: Sequence[GoldDocument], *, raw: bool =
     return answers
 
 
+def with_learned_frequencies(pipeline: Pipeline, documents: Sequence[GoldDocument], *, raw: bool = False) -> Pipeline:
+    """Learns from the documents as `answer` will read them, without their senses."""
+    plain = without_examples(pipeline)
+
+    def observe(batch: Sequence[GoldDocument]) -> Observation:
+        if raw:
+            return observe_words(plain, plain.read([text for text, _ in _as_text(batch)]))
+        return observe_words(plain, plain.reader.read_tagged([document.sentences for document in batch])[0])
+
+    return pipeline.with_frequencies(learn_frequencies(plain, list(map(observe, batches(documents)))))
+
+
 def batches(documents: Sequence[GoldDocument]) -> Iterator[Sequence[GoldDocument]]:
     first = words = 0
     for stop, document in enumerate(documents, 1):
@@ -52,9 +65,14 @@ def _from_tagged(pipeline: Pipeline, documents: Sequence[GoldDocument]) -> Itera
     return zip([names[at] for at in position], keys, confidence, strict=True)
 
 
+def _as_text(documents: Sequence[GoldDocument]) -> list[tuple[str, Any]]:
+    """Each document's text, and where its words start."""
+    return [running_text([word.text for word in words] for words in document.sentences) for document in documents]
+
+
 def _from_text(pipeline: Pipeline, documents: Sequence[GoldDocument]) -> Iterator[_Answer]:
     """An instance's answer is the first annotation that overlaps it, so a wrongly joined multiword is a miss."""
-    rebuilt = [running_text([word.text for word in words] for words in document.sentences) for document in documents]
+    rebuilt = _as_text(documents)
     table = pipeline.annotate_texts([text for text, _ in rebuilt])
     for index, (document, (_, starts)) in enumerate(zip(documents, rebuilt, strict=True)):
         rows = table.filter(pc.equal(table["document"], index)).to_pydict()

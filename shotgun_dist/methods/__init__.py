@@ -7,7 +7,7 @@ from shotgun_dist.errors import ShotgunError, UsageError
 from shotgun_dist.lexicon.cards import parse_card
 from shotgun_dist.methods.base import Method
 from shotgun_dist.options import changed_options
-from shotgun_dist.settings import Settings
+from shotgun_dist.settings import BUILTIN, Settings
 
 # Imported on first use, since some bring ONNX Runtime or scikit-learn with them.
 _BUILT_IN = {
@@ -26,7 +26,8 @@ def find_method(settings: Settings) -> type[Method]:
     module, name = _BUILT_IN[settings.name] if settings.model is None else _TRAINED[_kind(Path(settings.model))]
     method: type[Method] = getattr(import_module(f"{__name__}.{module}"), name)
     for option in changed_options(settings):
-        if not method.takes(option.name):
+        is_moot = option.name == "frequencies" and settings.frequencies == BUILTIN
+        if not method.takes(option.name) and not is_moot:
             raise UsageError(f"{option.flag} does not apply to {settings.model or settings.name}. Leave it out.")
     return method
 

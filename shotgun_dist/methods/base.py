@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.scoring.candidates import Candidates
+from shotgun_dist.scoring.frequencies import Frequencies
 from shotgun_dist.settings import Settings
 from shotgun_dist.shotgun import Relatedness, Search
 from shotgun_dist.text import Words
@@ -36,6 +37,10 @@ class Method(ABC):
         """A method's usual search, with the user's changes."""
         chosen = {name: getattr(self.settings, name) for name in SEARCH_OPTIONS}
         return replace(default, **{name: value for name, value in chosen.items() if value is not None})
+
+    def with_frequencies(self, frequencies: Frequencies) -> Self:
+        """A copy that shares this one's model. For methods that take that option."""
+        raise NotImplementedError
 
     @abstractmethod
     def weigh(self, words: Words, start: int, stop: int) -> Candidates:

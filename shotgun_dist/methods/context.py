@@ -1,15 +1,19 @@
 """`context` and `fast`: an encoder's evidence, the document's, and exact Shotgun over trained sense vectors."""
 
+from copy import copy
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
 
 from shotgun_dist.errors import UsageError
 from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.lexicon.cards import CARD, read_card
 from shotgun_dist.methods.base import SEARCH_OPTIONS, Method
 from shotgun_dist.scoring.candidates import Candidates
-from shotgun_dist.scoring.evidence import all_senses
-from shotgun_dist.scoring.mixing import Mix
+from shotgun_dist.scoring.evidence import all_senses, log_softmax
+from shotgun_dist.scoring.frequencies import Frequencies
+from shotgun_dist.scoring.mixing import Mix, keep_hopeful
 from shotgun_dist.scoring.model import FORMAT_VERSION, ONE_EXIT, ContextModel
 from shotgun_dist.settings import SIZES, Settings
 from shotgun_dist.shotgun import Relatedness, Search
@@ -30,7 +34,7 @@ def read_context_card(folder: Path, lexicon: Lexicon) -> dict[str, Any]:
 
 
 class Context(Method):
-    options = (*SEARCH_OPTIONS, "top_k", "size")
+    options = (*SEARCH_OPTIONS, "top_k", "size", "frequencies")
 
     def __init__(self, settings: Settings, lexicon: Lexicon) -> None:
         super().__init__(settings, lexicon)
@@ -42,19 +46,40 @@ class Context(Method):
         self.model = ContextModel(self._folder, self._size, lexicon, card["format_version"])
         self.mix = Mix(**card["sizes"][self._size])
         self.prior = self.mix.prior(self.model.table, lexicon)
+        self.shifts: np.ndarray | None = None  # Per sense: what a corpus's own frequencies add to its evidence.
         self.chooses_words = bool(self.mix.word)
         self.search = self.searching(SEARCH)
         self.words_per_second = _WORDS_PER_SECOND[self._size]
 
+    def with_frequencies(self, frequencies: Frequencies) -> Self:
+        method = copy(self)
+        method.shifts = frequencies.per_sense(len(self.prior))
+        return method
+
     def weigh(self, words: Words, start: int, stop: int) -> Candidates:
-        blocks = range(start, stop, _BLOCK_WORDS)
-        return Candidates.concatenate([self._weigh(words, first, min(first + _BLOCK_WORDS, stop)) for first in blocks])
+        return Candidates.concatenate([self._weigh(words, *block) for block in _blocks(start, stop)])
 
     def _weigh(self, words: Words, start: int, stop: int) -> Candidates:
+        return self.finish(words, self.weigh_all(words, start, stop))
+
+    def weigh_all(self, words: Words, start: int, stop: int) -> Candidates:
+        """What the model says of every sense. A corpus's frequencies play no part, so that it can be said first."""
         senses, readings = all_senses(words, start, stop)
         known = self.mix.known(words, start, senses, readings, self.prior[senses.values])
         scores = self.model.score(words, start, senses, known, self.mix.doubt)
-        return self.mix.weigh_passage(words, senses, known, scores, self.settings.top_k or 0)
+        return self.mix.weigh_all(senses, known, scores)
+
+    def encode(self, words: Words) -> Candidates:
+        """The part of `weigh` that takes time, for all the words. `finish` does the rest."""
+        return Candidates.concatenate([self.weigh_all(words, *block) for block in _blocks(0, len(words))])
+
+    def finish(self, words: Words, encoded: Candidates) -> Candidates:
+        return keep_hopeful(words, self._shifted(encoded), self.settings.top_k or 0)
+
+    def _shifted(self, weighed: Candidates) -> Candidates:
+        if self.shifts is None:
+            return weighed
+        return weighed._replace(evidence=log_softmax(weighed.evidence + self.shifts[weighed.senses], weighed.offsets))
 
     def choose_words(self, words: Words, candidates: Candidates) -> tuple[Words, Candidates]:
         return self.mix.choose_words(words, candidates) if words.overlapping else (words, candidates)
@@ -65,3 +90,7 @@ class Context(Method):
 
     def describe(self) -> dict[str, Any]:
         return {"size": self._size, "model": digest_of([self._folder / CARD, *self.model.files])}
+
+
+def _blocks(start: int, stop: int) -> list[tuple[int, int]]:
+    return [(first, min(first + _BLOCK_WORDS, stop)) for first in range(start, stop, _BLOCK_WORDS)]

@@ -26,6 +26,8 @@ from shotgun_dist.report.words import list_words
 
 log = logging.getLogger(__name__)
 
+_MOVES_SHOWN = 12
+
 
 def write_report(
     folder: str | os.PathLike[str],
@@ -44,6 +46,7 @@ def write_report(
     target = find_target(job, file, storage_options, sources.files_now())
     meanings, counts = Meanings.installed(load_lexicon()), count_senses(job, None, Filters())
     words, passages = list_words(job, counts, meanings, sources), sample_passages(job, meanings, sources)
+    moved = job.summary.get("frequencies", {}).get("moved", [])[:_MOVES_SHOWN]
     page = _template().render(
         name=job.output.root.name.rstrip("/").rpartition("/")[2],
         folder=shlex.quote(job.output.root.name),
@@ -55,6 +58,8 @@ def write_report(
         hint=meanings.hint,
         sure=SURE,
         words=words,
+        moved=moved,
+        moved_meanings=meanings.of_keys(move[end] for move in moved for end in ("from", "to")),
         thresholds=try_thresholds(job),
         supersenses=count_supersenses(counts, meanings.lexicon),
         passages=passages,

@@ -28,7 +28,9 @@ _OWN_DOUBT = 8  # The expected shares of a word's senses weigh as much as this m
 _LEMMA_DOUBT = 5  # The same for its parts of speech.
 _TOPIC_DOUBT = 1_000  # words
 _UNSEEN_DOUBT = 20  # words with a sense that has no count
-_USUAL_UNSEEN = 0.85  # Ordinary text has about this share of the expected ones, as the encoder too prefers common senses.
+_USUAL_UNSEEN = (
+    0.85  # Ordinary text has about this share of the expected ones, as the encoder too prefers common senses.
+)
 _LANDMARKS = 800  # The commonest senses of the corpus, and as many of the model, stand for the topic of each.
 _ROWS_AT_ONCE = 1_024
 _LARGEST_SHIFT = 3.0  # nats, so that a clear context can always overrule the corpus
@@ -71,8 +73,7 @@ class Usage(NamedTuple):
         _, group, sizes = np.unique(
             stretch.astype(np.int64) * len(lexicon.entry_pos) + entry, return_inverse=True, return_counts=True
         )
-        chance = np.ones(len(words), np.float32) if candidates.word_odds is None else words.chance
-        return cls(Candidates(candidates.offsets, candidates.senses, candidates.evidence), chance, sizes[group])
+        return cls(Candidates(candidates.offsets, candidates.senses, candidates.evidence), words.chance, sizes[group])
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
@@ -139,11 +140,14 @@ class Estimator(NamedTuple):
         return self.table.vectors[synsets] * self.table.unit[synsets, None].astype(np.float32)
 
     def _unseen_term(self, uses: np.ndarray, share: np.ndarray) -> np.ndarray:
-        """If the corpus is rich in senses that the model's counts lack, all such senses gain. Each word has one vote."""
+        """If the corpus is rich in senses that the model's counts lack, they all gain. Each entry has one vote."""
         entry = self.lexicon.sense_entry
         unseen = (self.table.counts == 0) & (self.lexicon.sense_rank(np.arange(len(entry))) > 0)
         of_entry = np.bincount(entry, uses)[entry]
-        found, expected = (uses / np.maximum(of_entry, 1))[unseen].sum(), (share * np.minimum(of_entry, 1))[unseen].sum()
+        found, expected = (
+            (uses / np.maximum(of_entry, 1))[unseen].sum(),
+            (share * np.minimum(of_entry, 1))[unseen].sum(),
+        )
         return unseen * max(0, np.log((found + _UNSEEN_DOUBT) / (_USUAL_UNSEEN * expected + _UNSEEN_DOUBT)))
 
 

@@ -52,12 +52,13 @@ class Mix:
         return Known(of_candidate, of_word, *weights, float(self.word["encoder"]))
 
     def weigh_passage(self, words: Words, senses: Ragged, known: Known, scores: Scores, least: int) -> Candidates:
-        """Each word keeps its hopeful candidates, and at least that many of its best."""
+        return keep_hopeful(words, self.weigh_all(senses, known, scores), least)
+
+    def weigh_all(self, senses: Ragged, known: Known, scores: Scores) -> Candidates:
         total = known.candidate + ev.mix(self.passage, {"encoder": scores.cosine, "class": scores.of_class})
         evidence = ev.log_softmax(total, senses.offsets)
         odds = known.word + np.float32(known.word_weight) * scores.word
-        weighed = Candidates(*senses, evidence, word_odds=odds)
-        return weighed.where(find_hopeful(words, weighed, least))
+        return Candidates(*senses, evidence, word_odds=odds)
 
     def pick_words(self, proposals: Words, weighed: Candidates) -> tuple[np.ndarray, np.ndarray]:
         """The rows of the proposals that are words, and for each the chance of that."""
@@ -114,6 +115,11 @@ def _unproven_offence(words: Words, candidates: Candidates, probability: np.ndar
     offensive = _offensive(words, candidates)
     has_other = np.repeat(~np.logical_and.reduceat(offensive, candidates.offsets[:-1]), np.diff(candidates.offsets))
     return offensive & has_other & (probability < _CLEAR)
+
+
+def keep_hopeful(words: Words, weighed: Candidates, least: int) -> Candidates:
+    """Each word keeps its hopeful candidates, and at least that many of its best."""
+    return weighed.where(find_hopeful(words, weighed, least))
 
 
 def find_hopeful(words: Words, candidates: Candidates, least: int) -> np.ndarray:
