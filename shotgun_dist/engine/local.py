@@ -11,13 +11,14 @@ import site
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from shotgun_dist.engine import local_driver
-from shotgun_dist.engine.local_driver import END, ERROR, ITEM, USERS_HOME, WANT
+from shotgun_dist.engine.local_driver import END, ERROR, ITEM, UP, USERS_HOME, WANT
 from shotgun_dist.errors import ShotgunError
 
 PRIVATE = {
@@ -41,6 +42,7 @@ _TUNING = {
     "RAY_process_group_cleanup_enabled": "0",  # Workers stay in the driver's process group, which ends as one.
 }
 _OF_ANOTHER_CLUSTER = ("RAY_ADDRESS", "RAY_REDIS_ADDRESS", "RAY_JOB_CONFIG_JSON_ENV_VAR")
+_STARTS = 3
 _LONGEST_TEMP_BYTES = 34  # A socket's path has at most 103 bytes on macOS, and Ray adds up to 69.
 _SHORT_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 
@@ -50,8 +52,11 @@ Item = TypeVar("Item")
 class LocalRay:
     """The calling program's end of the pipes to the driver."""
 
-    def __init__(self, driver: subprocess.Popen, log: Path) -> None:
-        self._driver, self._log = driver, log
+    def __init__(self, start: Callable[[], subprocess.Popen], log: Path) -> None:
+        self._start, self._log = start, log
+        self._driver, self._starts = start(), 1
+        self._is_up = self._is_stopped = False
+        self._stopping = threading.Lock()  # One thread may stop Ray while another waits for it.
 
     def call(
         self, function: Callable[..., Iterable[Item]], *arguments: Any, feed: Iterable[Any] | None = None
@@ -60,6 +65,7 @@ class LocalRay:
 
         `feed` becomes one more argument, whose items travel only as the function asks for them.
         """
+        self._wait_until_up()
         items = iter(feed or ())
         self._send((function, arguments, feed is not None))
         while (reply := self._receive())[0] != END:
@@ -73,12 +79,33 @@ class LocalRay:
 
     def stop(self) -> None:
         """Ray holds nothing worth an orderly end, which would take seconds."""
+        with self._stopping:
+            self._is_stopped = True
+            self._kill()
+
+    def close(self) -> None:
+        self.stop()
+        self._close_pipes()
+
+    def _wait_until_up(self) -> None:
+        """Ray allows its processes a fixed 15 s to start, which a busy machine or a cold network disk can miss."""
+        while not self._is_up:
+            try:
+                self._is_up = self._receive()[0] == UP
+            except ShotgunError:
+                with self._stopping:
+                    if self._is_stopped or self._starts == _STARTS:
+                        raise
+                    self._kill()
+                    self._close_pipes()
+                    self._driver, self._starts = self._start(), self._starts + 1
+
+    def _kill(self) -> None:
         if self._driver.returncode is None:
             local_driver.kill_group(self._driver.pid)
             self._driver.wait()
 
-    def close(self) -> None:
-        self.stop()
+    def _close_pipes(self) -> None:
         for pipe in filter(None, (self._driver.stdin, self._driver.stdout)):
             with suppress(BrokenPipeError):  # Closing flushes whatever a dead driver did not take.
                 pipe.close()
@@ -114,10 +141,13 @@ def local_ray(workers: int) -> Iterator[LocalRay]:
         }
         command = [sys.executable, "-P", local_driver.__file__, str(workers)]
         log = home / "driver.log"
-        with log.open("wb") as errors:
-            pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
-            driver = subprocess.Popen(command, env=environment, process_group=0, **pipes)
-        ray = LocalRay(driver, log)
+
+        def start() -> subprocess.Popen:
+            with log.open("wb") as errors:
+                pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
+                return subprocess.Popen(command, env=environment, process_group=0, **pipes)
+
+        ray = LocalRay(start, log)
         stack.callback(ray.close)
         yield ray
 

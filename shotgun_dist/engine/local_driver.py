@@ -18,6 +18,7 @@ from typing import Any
 
 import cloudpickle
 
+UP = "up"  # The first message, once Ray has started.
 # A call is answered by ITEMs, and then END or ERROR. WANT asks the parent for an ITEM of the call's feed, or its END.
 ITEM, END, ERROR, WANT = "item", "end", "error", "want"
 unpack = pickle.loads
@@ -102,6 +103,7 @@ def main(workers: int) -> None:
     requests: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(from_parent, requests, rays_home), daemon=True).start()
     _start_ray(workers, rays_home)
+    send(to_parent, (UP, None))
     _serve(lambda: unpack(requests.get()), to_parent)
 
 

@@ -152,14 +152,32 @@ def test_a_function_is_mapped_on_all_workers_and_the_calling_program_stays_as_it
     assert (done.stderr, done.stdout) == ("", "as raised\n")
 
 
-def test_a_ray_that_cannot_start_says_why(monkeypatch, tmp_path):
-    write(tmp_path / "ray.py", "raise MemoryError('no room')")
+@pytest.fixture
+def failures(monkeypatch, tmp_path):
+    """A folder. The driver imports a stand-in for Ray, whose start fails once for each file in it."""
+    folder = tmp_path / "failures"
+    fail = f"for file in Path({str(folder)!r}).iterdir(): file.unlink(); raise MemoryError('no room')"
+    write(tmp_path / "ray.py", f"from pathlib import Path\ndef init(*_, **__):\n    {fail}\n")
     monkeypatch.syspath_prepend(tmp_path)
+    return folder
+
+
+def test_a_ray_that_fails_to_start_is_tried_again_and_then_says_why(failures):
+    for number in range(5):
+        write(failures / str(number), "")
     with pytest.raises(ShotgunError, match=r"Ray stopped \(MemoryError: no room\)"), local.local_ray(2) as ray:
+        list(ray.call(range, 3))
+    with local.local_ray(2) as ray:
+        assert list(ray.call(map, abs, feed=[-1, 2])) == [1, 2] and not list(failures.iterdir())
+
+
+def test_a_driver_that_dies_is_reported(failures):
+    failures.mkdir()
+    with pytest.raises(ShotgunError, match="it was killed"), local.local_ray(2) as ray:
         with suppress(ShotgunError):
-            list(ray.call(range, 3))
+            list(ray.call(os._exit, 1))
         ray.stop()
-        list(ray.call(range, 3))  # To a driver that is surely dead.
+        list(ray.call(range, 3))  # This leaves bytes in the pipe, whose closing must not hide the error.
 
 
 @pytest.mark.parametrize("seed", range(20))
