@@ -7,7 +7,7 @@ import json
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from pathlib import Path
 
@@ -64,13 +64,13 @@ def judge_words(annotator: Annotator) -> Iterator[tuple[str, bool, str]]:
                 yield GROUPS[group], row is not None, f"{form}: {around}"
 
 
-def judge_senses(annotator: Annotator) -> Iterator[tuple[dict, dict | None, bool]]:
+def judge_senses(annotator_for: Callable[[str], Annotator]) -> Iterator[tuple[dict, dict | None, bool]]:
     """Each labelled word of the four corpora, its row, and whether that is right."""
     labels = map(json.loads, (DATA / "domains" / "labels.jsonl").read_text("utf-8").splitlines())
     for domain, own in groupby(labels, lambda label: label["domain"]):
         texts = [json.loads(line)["text"] for line in (CORPORA / f"{domain}.jsonl").read_text("utf-8").splitlines()]
         own = list(own)
-        rows = covering(annotator, [texts[int(label["doc_id"])] for label in own])
+        rows = covering(annotator_for(domain), [texts[int(label["doc_id"])] for label in own])
         for doc, label in enumerate(own):
             row = rows.get((doc, label["start_char"]))
             yield label, row, row["synset"] in label["synsets"] if row else label["no_sense_ok"]
@@ -83,8 +83,8 @@ def words_row(annotator: Annotator) -> list[float]:
     return [100 * np.mean(found[group]) for group in GROUPS]
 
 
-def senses_row(annotator: Annotator) -> dict[str, float | str]:
-    judged = list(judge_senses(annotator))
+def senses_row(annotator_for: Callable[[str], Annotator]) -> dict[str, float | str]:
+    judged = list(judge_senses(annotator_for))
     by_domain = {
         name: 100 * np.mean([right for *_, right in own]) for name, own in groupby(judged, lambda it: it[0]["domain"])
     }
@@ -103,7 +103,7 @@ def main() -> None:
     annotators = {f"`{size}`": Annotator(model=model, size=size) if model else Annotator(size) for size in SIZES}
     finders = annotators | {"`first-sense`": Annotator("first-sense")}
     print_table("Finding words", ["", *GROUPS], ([name, *words_row(own)] for name, own in finders.items()), digits=1)
-    rows = {name: senses_row(own) for name, own in annotators.items()}
+    rows = {name: senses_row(lambda _, own=own: own) for name, own in annotators.items()}
     header = next(iter(rows.values()))
     print_table("Senses", ["", *header], ([name, *row.values()] for name, row in rows.items()), digits=1)
 

@@ -25,14 +25,14 @@ def learn(
     """The pipeline with the frequencies of the job's first files, which are stored in the job."""
     plain = without_examples(pipeline)
     workers.load(plain, head_start)
-    observations = _observe_input(workers, claim.first_files, options)
+    observations = observe_input(workers, claim.first_files, options)
     frequencies = learn_frequencies(plain, observations)
     publisher.require_ownership()
     fitted = pipeline.with_frequencies(store_frequencies(publisher.output, claim.job, frequencies, plain.lexicon))
     return recalling(fitted, observations) if plain is pipeline else fitted
 
 
-def _observe_input(workers: Workers, files: Sequence[InputFile], options: InputOptions) -> list[Observation]:
+def observe_input(workers: Workers, files: Sequence[InputFile], options: InputOptions) -> list[Observation]:
     texts = sample_texts(workers.map(partial(_draw, options), plan_visits(files, options)))
     tasks = list(pack(((text, len(text)) for text in texts), _TASK_CHARS))
     return [observation for observations in workers.map(_observe, tasks) for observation in observations]
