@@ -17,6 +17,7 @@ from nltk.corpus import stopwords
 from reporting import print_table
 
 from shotgun_dist import Annotator
+from shotgun_dist.evaluation.scores import binned_error
 from shotgun_dist.lexicon import POS_NAMES, load_lexicon
 from shotgun_dist.settings import SIZES
 
@@ -89,12 +90,11 @@ def senses_row(annotator_for: Callable[[str], Annotator]) -> dict[str, float | s
         name: 100 * np.mean([right for *_, right in own]) for name, own in groupby(judged, lambda it: it[0]["domain"])
     }
     confidence, right = np.array([(row["confidence"], right) for _, row, right in judged if row]).T
-    gaps = np.bincount(np.minimum(confidence * 10, 9).astype(int), confidence - right)
     return by_domain | {
         "All": 100 * np.mean([right for *_, right in judged]),
         f"Right at {SURE}": 100 * right[confidence >= SURE].mean(),
         "Their share": 100 * np.sum(confidence >= SURE) / len(judged),
-        "Calibration error": f"{np.abs(gaps).sum() / len(right):.3f}",
+        "Calibration error": f"{binned_error(confidence, right):.3f}",
     }
 
 

@@ -70,5 +70,9 @@ def calibration_error(instances: Sequence[Instance], answers: Keys, confidence: 
     if not rated:
         return None
     stated = np.array([confidence[instance.id] for instance in rated])
-    gaps = np.bincount(np.minimum(stated * 10, 9).astype(int), stated - credits(rated, answers))
-    return float(np.abs(gaps).sum() / len(rated))
+    return binned_error(stated, credits(rated, answers))
+
+
+def binned_error(confidence: np.ndarray, right: np.ndarray) -> float:
+    gaps = np.bincount(np.minimum(confidence * 10, 9).astype(int), confidence - right)
+    return float(np.abs(gaps).sum() / len(right))

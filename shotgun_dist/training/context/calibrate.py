@@ -1,5 +1,6 @@
 """Learns the mixing weights on held-out and development data, read as running text just as a user's would be."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -11,15 +12,17 @@ from shotgun_dist.ragged import Ragged, owners
 from shotgun_dist.scoring import evidence as ev
 from shotgun_dist.scoring.candidates import Candidates
 from shotgun_dist.scoring.judging import Known, Scores
-from shotgun_dist.scoring.mixing import Mix, find_hopeful
+from shotgun_dist.scoring.mixing import Mix
 from shotgun_dist.scoring.model import ContextModel
 from shotgun_dist.shotgun import Problem, choose, search_windows
 from shotgun_dist.text import Reader, Words
-from shotgun_dist.training.context.fitting import fit_choice, fit_logistic, fit_trust
+from shotgun_dist.training.context.confidence import Judged, cross_validate, fit_confidence
+from shotgun_dist.training.context.fitting import fit_choice, fit_logistic
 from shotgun_dist.training.context.labels import Labels, is_among
+from shotgun_dist.training.context.spot_checks import SpotChecks
 
+log = logging.getLogger(__name__)
 _RELATEDNESS = (0.0, 0.1, 0.2, 0.4, 0.8, 1.2, 2.0)
-_SHARPNESS = (1.0, 1.1, 1.2, 1.3, 1.4, 1.6)
 _START = Mix(
     passage={"encoder": 12, "prior": 0.6, "class": 0.7},
     document={"passage": 1},
@@ -30,6 +33,7 @@ _START = Mix(
 )
 _WEIGHTS = {"corpus": 0.5, "masc": 1.5, "written": 2.0}  # of a word; one from any other set has _FOREIGN_WEIGHT
 _FOREIGN_WEIGHT = 3.0  # since it is more like what users have
+_SPOT_WEIGHT = 30.0  # of a spot check, in the confidence alone. They are few, and the only fair sample.
 _DEEP_SHARES = {"context": 0.2, "fast": 0.25}  # the words that go through the deep layers, for each token
 
 
@@ -39,6 +43,7 @@ class Calibration:
     def __init__(self, model: ContextModel, reader: Reader, sets: Mapping[str, Sequence[GoldDocument]]) -> None:
         """The set named `corpus` is among what the model's old counts have counted."""
         self._model, self._labels = model, Labels.of([each for own in sets.values() for each in own], reader)
+        self._reader = reader
         sizes, (words, senses, readings, *_) = [len(own) for own in sets.values()], self._labels
         weights = np.repeat([_WEIGHTS.get(name, _FOREIGN_WEIGHT) for name in sets], sizes)
         self._weight = weights[owners(words.doc_offsets)]
@@ -50,7 +55,7 @@ class Calibration:
         ranks = reader.lexicon.sense_rank(senses.values)
         self._frequencies = ev.frequency_features(counts, model.table.recent[senses.values], ranks, readings)
 
-    def fit(self, size: str) -> Mix:
+    def fit(self, size: str, checks: SpotChecks | None = None) -> Mix:
         """Doubt is judged by the weights, and the weights by the exits that doubt chooses, so both are fitted twice."""
         mix = _START
         for _ in range(2):
@@ -61,7 +66,12 @@ class Calibration:
             mix = self._fit_passage(mix, scores)
         labels = self._labels
         weighed = mix.weigh_passage(labels.words, labels.senses, self._known(mix), scores, 0)
-        return self._fit_document(self._fit_capitals(mix, weighed), weighed)
+        mix, judged = self._fit_document(self._fit_capitals(mix, weighed), weighed)
+        if checks is None:
+            return fit_confidence(mix, [judged], self._model.table)
+        checked = self._judge(mix, checks)
+        log.info("%s on the spot checks: %s", size, cross_validate(mix, judged, checked, self._model.table))
+        return fit_confidence(mix, [judged, checked], self._model.table)
 
     def _known(self, mix: Mix) -> Known:
         words, senses, readings, *_ = self._labels
@@ -89,7 +99,7 @@ class Calibration:
         weight = self._weight[rows] * ~np.isnan(is_word)
         return replace(mix, capital=fit_logistic(features, is_word == 1, weight, _START.capital))
 
-    def _fit_document(self, mix: Mix, weighed: Candidates) -> Mix:
+    def _fit_document(self, mix: Mix, weighed: Candidates) -> tuple[Mix, Judged]:
         """A word is judged by the annotated word in which it begins. One that should have had no row is wrong."""
         labels, table = self._labels, self._model.table
         picked, _ = mix.pick_words(labels.words, weighed)
@@ -101,24 +111,20 @@ class Calibration:
         weight = self._weight[picked] * judged
         features = {"passage": weighed.evidence, **ev.document_features(words, senses, np.exp(weighed.evidence), table)}
         mix = replace(mix, document=fit_choice(features, senses.offsets, right, weight * possible, _START.document))
-        evidence = ev.log_softmax(ev.mix(mix.document, features), senses.offsets)
-        mix = self._fit_confidence(mix, words, weighed._replace(evidence=evidence), right, weight)
-        weighed = mix.weigh_document(words, weighed, table)
+        weighed, rows = mix.weigh_document(words, weighed, table), np.flatnonzero(judged)
         trials = (replace(mix, relatedness=value) for value in _RELATEDNESS)
-        return max(trials, key=lambda trial: is_among(self._search(trial, words, weighed), answers) @ weight)
+        mix = max(trials, key=lambda trial: is_among(self._search(trial, words, weighed), answers) @ weight)
+        return mix, Judged(words, weighed, rows, right[weighed.best()[rows]], weight[rows])
 
-    def _fit_confidence(
-        self, mix: Mix, words: Words, weighed: Candidates, right: np.ndarray, weight: np.ndarray
-    ) -> Mix:
-        best, is_hopeful = weighed.best(), find_hopeful(words, weighed, 0)
-
-        def fitted(sharpness: float) -> tuple[float, Mix]:
-            trial = replace(mix, sharpness=sharpness)
-            share, features = trial.shares(words, weighed, is_hopeful, self._model.table)
-            loss, trust = fit_trust(features, share[best], right[best], weight, _START.trust)
-            return loss, replace(trial, trust=trust)
-
-        return min(map(fitted, _SHARPNESS), key=lambda trial: trial[0])[1]
+    def _judge(self, mix: Mix, checks: SpotChecks) -> Judged:
+        table, words = self._model.table, self._reader.read_texts(checks.texts, overlapping=True)
+        senses, readings = ev.all_senses(words, 0, len(words))
+        known = mix.known(words, 0, senses, readings, mix.prior(table, words.lexicon)[senses.values])
+        weighed = mix.weigh_passage(words, senses, known, self._model.score(words, 0, senses, known, mix.doubt), 0)
+        words, weighed = mix.choose_words(words, weighed)
+        weighed = mix.weigh_document(words, weighed, table)
+        rows, right = checks.judge(words, weighed.senses[weighed.best()])
+        return Judged(words, weighed, rows, right, np.full(len(rows), _SPOT_WEIGHT))
 
     def _search(self, mix: Mix, words: Words, weighed: Candidates) -> Ragged:
         candidates, relatedness = mix.space(words, weighed, self._model.table)
