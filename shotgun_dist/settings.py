@@ -28,6 +28,9 @@ class Settings:
         "(default: learn when annotating into a folder, else builtin)",
         metavar="learn|builtin|JOB",
     )
+    examples: str | PathLike[str] | None = option(
+        "path", "a table of sentences with a [[word]] and its sense, to learn from", metavar="FILE"
+    )
     top_k: int | None = option(
         "integer", "also give the K likeliest senses of each word", metavar="K", least=1, most=100
     )
@@ -76,6 +79,8 @@ class Settings:
         paths = {}
         if self.model is not None:
             paths["model"] = Path(self.model).expanduser()
+        if self.examples is not None:
+            paths["examples"] = Path(self.examples).expanduser()
         if self.vectors is not None and Path(self.vectors).expanduser().is_file():  # Or it is a name for gensim.
             paths["vectors"] = Path(self.vectors).expanduser()
         return paths

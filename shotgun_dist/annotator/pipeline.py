@@ -50,7 +50,13 @@ class Pipeline:
 
     @classmethod
     def load(cls, settings: Settings, lexicon: Lexicon) -> Self:
-        pipeline = cls(settings, Reader.load(lexicon), find_method(settings)(settings, lexicon))
+        reader, method = Reader.load(lexicon), find_method(settings)
+        if settings.examples is None:
+            pipeline = cls(settings, reader, method(settings, lexicon))
+        else:
+            from shotgun_dist.teaching.learning import teach  # It brings the readers of tables with it.
+
+            pipeline = cls(settings, *teach(settings, reader))
         if settings.paths:
             _ = pipeline._method_description  # Taken now, as a user's files may be written again.
         return pipeline

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -23,7 +22,6 @@ _NEIGHBOURS = 200  # words on each side that are weighed again with one that had
 _LEAST_READING = 1e-4  # the chance of a reading that the tagger rules out
 
 _LETTERS = {"n": "NOUN", "v": "VERB", "a": "ADJ", "s": "ADJ", "r": "ADV"}  # WordNet's and NLTK's
-_OF_THE_TEXT = ("tags", "english", "offensive")  # the arrays of `Words` that are not per word or per reading
 
 Chances = dict[int, float | None]  # by sense, best first
 
@@ -61,7 +59,7 @@ def rank_senses(pipeline: Pipeline, text: str, word: str, pos: str | None, occur
         return Ranking(
             [], spelling, start, len(uses), f"WordNet has no {pos + ' ' if pos else ''}sense of {spelling!r}."
         )
-    senses = lexicon.senses_of(np.array(use.entries)).values.tolist()
+    senses = pipeline.method.senses_of(np.array(use.entries))
     annotated = passage.as_annotated(use, senses)
     chances = _completed(annotated, passage.as_given(use) if len(annotated) < len(senses) else {}, senses)
     keys = lexicon.sense_keys.take(list(chances)).to_pylist()
@@ -157,7 +155,7 @@ class Passage:
         rows = np.flatnonzero(~_overlap(chosen, use))
         place = int(np.searchsorted(chosen.first[rows], use.first))
         before, after = rows[max(place - _NEIGHBOURS, 0) : place], rows[place : place + _NEIGHBOURS]
-        both = _joined(chosen, self._as_word(use))
+        both = replace(chosen.followed_by(self._as_word(use)), overlapping=False)
         return both.take(np.concatenate([before, [len(chosen)], after]))
 
     def _as_word(self, use: Use) -> Words:
@@ -186,19 +184,6 @@ def _overlap(words: Words, use: Use) -> np.ndarray:
     holds_particle = (words.first <= use.last) & (words.stop > use.last)
     particle_within = ((words.last >= use.first) & (words.last < use.stop)) | (words.last == use.last)
     return in_span | holds_particle | particle_within
-
-
-def _joined(words: Words, more: Words) -> Words:
-    """Both lots, of the same tokens, in no order."""
-    pairs = {field.name: (getattr(words, field.name), getattr(more, field.name)) for field in fields(Words)}
-    arrays: dict[str, Any] = {
-        name: np.concatenate(pair)
-        for name, pair in pairs.items()
-        if isinstance(pair[0], np.ndarray) and name not in _OF_THE_TEXT
-    }
-    offsets = np.concatenate([words.readings.offsets, words.readings.offsets[-1] + more.readings.offsets[1:]])
-    readings = Ragged(offsets, np.concatenate([words.readings.values, more.readings.values]))
-    return replace(words, **arrays, readings=readings, overlapping=False)
 
 
 def _ranked(choices: Choices, row: int) -> Chances:

@@ -65,7 +65,7 @@ def annotation_table(choices: Choices, top_k: int | None, first_document: int = 
         lexicon.sense_keys.take(sense),
         lexicon.synset_ids.take(synset),
         lexicon.synset_names.take(synset),
-        pc.binary_replace_slice(pa.array(synset + 1).cast(pa.string()), 0, 0, "i"),
+        pc.binary_replace_slice(pa.array(synset + 1, mask=lexicon.is_own(sense)).cast(pa.string()), 0, 0, "i"),
         lexicon.supersenses.take(lexicon.synset_supersense[synset]),
         pa.nulls(len(words), pa.float32()) if confidence is None else confidence,
     ]

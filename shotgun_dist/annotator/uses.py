@@ -1,6 +1,5 @@
 """Finds where a text uses a word that someone asks about, in any case or inflection."""
 
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from shotgun_dist.lexicon import POS_NAMES, VERB
 from shotgun_dist.ragged import owners
 from shotgun_dist.text import Reader, Tokens, Words
 from shotgun_dist.text.characters import JOINER
-from shotgun_dist.text.forms import JOIN
+from shotgun_dist.text.forms import joined
 from shotgun_dist.text.tokenizer import tokenize
 
 _LONGEST_OBJECT = 8  # tokens between a verb and its particle
@@ -35,10 +34,10 @@ def find_uses(word: str, proposals: Words, reader: Reader) -> list[Use]:
     keys = spelled.key[spelled.shape != JOINER]
     if not len(keys):
         return []
-    joined = reduce(lambda key, following: (key * JOIN + following) % 2**64, keys.tolist())
-    [form] = reader.forms.find(np.array([joined], np.uint64))
+    key, tables = joined(keys.tolist()), filter(None, (reader.forms, reader.taught))
+    spelled_so = (entry for forms in tables for entry in forms.entry[forms.readings_of(key)].tolist())
     lemmas = (reader.lexicon.find_entry(word.strip(), pos) for pos in range(len(POS_NAMES)))
-    entries = [*_entries_of(form, reader), *(entry for entry in lemmas if entry >= 0)]
+    entries = [*spelled_so, *(entry for entry in lemmas if entry >= 0)]
 
     found = _proposed(entries, proposals) or _inflected(entries, tokens, reader)
     for span in _spelled(keys, tokens):

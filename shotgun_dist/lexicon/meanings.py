@@ -60,6 +60,7 @@ class Meanings:
         """By sense key, the user's own included. Each call reads files, so ask for many at once."""
         listed = list(dict.fromkeys(keys))
         senses = self.lexicon.find_senses(listed)
+        senses = np.where(self.lexicon.is_own(senses), -1, senses)
         known = iter(self.of_senses(senses[senses >= 0].tolist()))
         return {key: next(known) if sense >= 0 else _of_own(key) for key, sense in zip(listed, senses, strict=True)}
 
@@ -146,7 +147,7 @@ class Meanings:
         lemma = self._spelling(first)
         while first > 0 and self._spelling(first - 1) == lemma:
             first -= 1
-        while last + 1 < len(self.lexicon.lemmas) and self._spelling(last + 1) == lemma:
+        while last + 1 < self.lexicon.wordnet_entries and self._spelling(last + 1) == lemma:
             last += 1
         return range(self.lexicon.entry_senses[first], self.lexicon.entry_senses[last + 1])
 

@@ -78,6 +78,9 @@ class Lexicon:
 
         self.supersenses: pa.StringArray = supersenses["name"]  # noun.group
 
+        # Any rows after these are the user's own: see `own.ExtendedLexicon`.
+        self.wordnet_entries, self.wordnet_senses = len(self.lemmas), len(self.sense_keys)
+
         # One value per gloss word.
         self.gloss_words: pa.StringArray = words["word"]
         self.gloss_word_stem: np.ndarray = words["stem"]  # equal for words with one Porter stem
@@ -122,19 +125,25 @@ class Lexicon:
             return senses
         return senses.where(self.sense_fits_name[senses.values] | ~np.repeat(names, senses.lengths))
 
+    def is_own(self, senses: np.ndarray) -> np.ndarray:
+        """Whether the user taught each sense, which WordNet then lacks."""
+        return senses >= self.wordnet_senses
+
     def sense_rank(self, senses: np.ndarray) -> np.ndarray:
         """0 for a first sense."""
         return senses - self.entry_senses[self.sense_entry[senses]]
 
-    def find_entry(self, lemma: str, pos: int) -> int:
-        """The entry of a lemma, written with spaces or underscores in any case, or -1."""
+    def entries_of(self, lemma: str) -> range:
+        """WordNet's entries of a lemma, written with spaces or underscores in any case."""
         lemma = lemma.lower().replace(" ", "_")
-        entry = bisect_left(self.lemmas, lemma, key=lambda scalar: scalar.as_py())
-        while entry < len(self.lemmas) and self.lemmas[entry].as_py() == lemma:
-            if self.entry_pos[entry] == pos:
-                return entry
-            entry += 1
-        return -1
+        first = stop = bisect_left(self.lemmas, lemma, hi=self.wordnet_entries, key=lambda scalar: scalar.as_py())
+        while stop < self.wordnet_entries and self.lemmas[stop].as_py() == lemma:
+            stop += 1
+        return range(first, stop)
+
+    def find_entry(self, lemma: str, pos: int) -> int:
+        """The one with that part of speech, or -1."""
+        return next((entry for entry in self.entries_of(lemma) if self.entry_pos[entry] == pos), -1)
 
     def find_senses(self, keys: Sequence[str]) -> np.ndarray:
         """The sense of each key, or -1. Costs a pass over all keys, so ask for many at once."""

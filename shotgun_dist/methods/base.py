@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.scoring.candidates import Candidates
 from shotgun_dist.scoring.frequencies import Frequencies
@@ -56,6 +58,10 @@ class Method(ABC):
     def relate(self, words: Words, candidates: Candidates) -> tuple[Candidates, Relatedness | None]:
         """What takes whole documents: the final evidence and, for a method with a search, the sense space."""
         return candidates, None
+
+    def senses_of(self, entries: np.ndarray) -> list[int]:
+        """All that it may give to a word with these entries."""
+        return self.lexicon.senses_of(entries).values.tolist()
 
     def describe(self) -> dict[str, Any]:
         """What decides the result beyond `search`, as JSON: defaults filled in, files by their content's digest."""

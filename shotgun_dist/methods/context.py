@@ -13,8 +13,10 @@ from shotgun_dist.methods.base import SEARCH_OPTIONS, Method
 from shotgun_dist.scoring.candidates import Candidates
 from shotgun_dist.scoring.evidence import all_senses, log_softmax
 from shotgun_dist.scoring.frequencies import Frequencies
+from shotgun_dist.scoring.judging import Scores
 from shotgun_dist.scoring.mixing import Mix, keep_hopeful
 from shotgun_dist.scoring.model import FORMAT_VERSION, ONE_EXIT, ContextModel
+from shotgun_dist.scoring.taught import TaughtSenses
 from shotgun_dist.settings import SIZES, Settings
 from shotgun_dist.shotgun import Relatedness, Search
 from shotgun_dist.stored import PACKAGED, digest_of, require_version
@@ -34,7 +36,7 @@ def read_context_card(folder: Path, lexicon: Lexicon) -> dict[str, Any]:
 
 
 class Context(Method):
-    options = (*SEARCH_OPTIONS, "top_k", "size", "frequencies")
+    options = (*SEARCH_OPTIONS, "top_k", "size", "frequencies", "examples")
 
     def __init__(self, settings: Settings, lexicon: Lexicon) -> None:
         super().__init__(settings, lexicon)
@@ -47,6 +49,7 @@ class Context(Method):
         self.mix = Mix(**card["sizes"][self._size])
         self.prior = self.mix.prior(self.model.table, lexicon)
         self.shifts: np.ndarray | None = None  # Per sense: what a corpus's own frequencies add to its evidence.
+        self.taught: TaughtSenses | None = None  # `teaching.learning.teach` sets it, if there are examples.
         self.chooses_words = bool(self.mix.word)
         self.search = self.searching(SEARCH)
         self.words_per_second = _WORDS_PER_SECOND[self._size]
@@ -60,18 +63,23 @@ class Context(Method):
         return Candidates.concatenate([self._weigh(words, *block) for block in _blocks(start, stop)])
 
     def _weigh(self, words: Words, start: int, stop: int) -> Candidates:
-        return self.finish(words, self.weigh_all(words, start, stop))
+        wanted = self.taught.among(words, start, stop) if self.taught else None
+        weighed, scores = self.weigh_all(words, start, stop, wanted)
+        weighed = self._shifted(weighed)
+        if self.taught and wanted is not None and wanted.any():
+            weighed = self.taught.revise(words, start, wanted, weighed, scores, self.shifts)
+        return keep_hopeful(words, weighed, self.settings.top_k or 0)
 
-    def weigh_all(self, words: Words, start: int, stop: int) -> Candidates:
-        """What the model says of every sense. A corpus's frequencies play no part, so that it can be said first."""
+    def weigh_all(self, words: Words, start: int, stop: int, wanted: np.ndarray | None) -> tuple[Candidates, Scores]:
+        """What the model says of every sense, with the wanted words' vectors. A corpus's frequencies play no part."""
         senses, readings = all_senses(words, start, stop)
         known = self.mix.known(words, start, senses, readings, self.prior[senses.values])
-        scores = self.model.score(words, start, senses, known, self.mix.doubt)
-        return self.mix.weigh_all(senses, known, scores)
+        scores = self.model.score(words, start, senses, known, self.mix.doubt, wanted)
+        return self.mix.weigh_all(senses, known, scores), scores
 
     def encode(self, words: Words) -> Candidates:
-        """The part of `weigh` that takes time, for all the words. `finish` does the rest."""
-        return Candidates.concatenate([self.weigh_all(words, *block) for block in _blocks(0, len(words))])
+        """The part of `weigh` that takes time, for all the words. `finish` does the rest, but for examples."""
+        return Candidates.concatenate([self.weigh_all(words, *block, None)[0] for block in _blocks(0, len(words))])
 
     def finish(self, words: Words, encoded: Candidates) -> Candidates:
         return keep_hopeful(words, self._shifted(encoded), self.settings.top_k or 0)
@@ -82,14 +90,23 @@ class Context(Method):
         return weighed._replace(evidence=log_softmax(weighed.evidence + self.shifts[weighed.senses], weighed.offsets))
 
     def choose_words(self, words: Words, candidates: Candidates) -> tuple[Words, Candidates]:
-        return self.mix.choose_words(words, candidates) if words.overlapping else (words, candidates)
+        if words.overlapping:
+            words, candidates = self.mix.choose_words(words, candidates)
+        elif self.taught:
+            words, candidates = self.taught.pick_words(words, candidates)
+        return self.taught.without_none(words, candidates) if self.taught else (words, candidates)
 
     def relate(self, words: Words, candidates: Candidates) -> tuple[Candidates, Relatedness]:
         table = self.model.table
         return self.mix.space(words, self.mix.weigh_document(words, candidates, table), table)
 
+    def senses_of(self, entries: np.ndarray) -> list[int]:
+        senses = super().senses_of(entries)
+        return self.taught.with_offered(senses, entries) if self.taught else senses
+
     def describe(self) -> dict[str, Any]:
-        return {"size": self._size, "model": digest_of([self._folder / CARD, *self.model.files])}
+        examples = {"examples": self.taught.digest} if self.taught else {}
+        return {"size": self._size, "model": digest_of([self._folder / CARD, *self.model.files])} | examples
 
 
 def _blocks(start: int, stop: int) -> list[tuple[int, int]]:

@@ -14,6 +14,7 @@ from shotgun_dist.text.tags import POS_OF_TAG, TAGS
 Features = dict[str, np.ndarray]  # each with a value per candidate, or per word
 Weights = dict[str, float]  # by feature; one that is not named counts for nothing
 
+CERTAIN = 30.0  # log odds
 _POS_OF_TAG = np.array([POS_OF_TAG.get(tag, -1) for tag in TAGS])
 _LEAST_CHANCE = 1e-4  # that the tagger is believed to give
 _OLD_COUNTS = 6  # In the pooled counts, an entry's old ones weigh at most as much as this many recent ones.
@@ -141,4 +142,4 @@ def log_softmax(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 
 def logistic(odds: np.ndarray) -> np.ndarray:
     """The chance that log odds stand for."""
-    return 1 / (1 + np.exp(-np.clip(odds, -30, 30)))
+    return 1 / (1 + np.exp(-np.clip(odds, -CERTAIN, CERTAIN)))

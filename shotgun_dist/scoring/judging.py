@@ -25,6 +25,7 @@ class Scores(NamedTuple):
     of_class: np.ndarray  # per candidate
     word: np.ndarray  # per word: the log odds that it has a sense
     doubt: np.ndarray  # per word: the chance that the likeliest answer, a sense or none, is wrong
+    vectors: np.ndarray | None = None  # (words, dimensions), of those whose vectors were asked for
 
 
 class Known(NamedTuple):
@@ -46,7 +47,16 @@ class Judge:
         """`synsets` and `classes` are beside the senses."""
         per_candidate, per_word = np.zeros((2, len(synsets)), np.float32), np.zeros((2, len(known.word)), np.float32)
         self.scores = Scores(*per_candidate, *per_word)
-        self._arguments = (senses.offsets, synsets, classes, table.vectors, table.unit, *known, *self.scores)
+        self._arguments = (
+            senses.offsets,
+            synsets,
+            classes,
+            table.vectors,
+            table.unit,
+            *known,
+            *per_candidate,
+            *per_word,
+        )
 
     def __call__(self, words: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         """Gives those words' doubts. A row of outputs may be a vector alone, with no logits."""

@@ -20,7 +20,6 @@ _MOST_HOPEFUL = 8  # candidates of a word, which bounds the memory that a docume
 _MARGIN = 1.0  # nats; a sense further than this behind its word's best skips the search
 _CLEAR = 0.5  # the chance that an offensive sense needs, where the word has another
 _RULED_OUT = 100.0  # nats
-_CERTAIN = 30.0  # log odds
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Mix:
         of_candidate = prior + ev.mix(self.passage, ev.spelling_features(words, start, senses, readings))
         weights = float(self.passage["encoder"]), float(self.passage.get("class", 0))
         if not words.overlapping:
-            return Known(of_candidate, np.full(count, _CERTAIN, np.float32), *weights, 0.0)
+            return Known(of_candidate, np.full(count, ev.CERTAIN, np.float32), *weights, 0.0)
         of_word = ev.mix(self.word, ev.rule_features(words, start, start + count))
         return Known(of_candidate, of_word, *weights, float(self.word["encoder"]))
 

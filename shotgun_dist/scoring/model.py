@@ -27,6 +27,8 @@ class ContextModel:
 
     def __init__(self, folder: Path, size: str, lexicon: Lexicon, version: int = FORMAT_VERSION) -> None:
         self.pieces, self.table = Pieces(folder), SenseTable.load(folder)
+        if own := len(lexicon.sense_entry) - lexicon.wordnet_senses:
+            self.table = self.table.with_own(np.zeros((own, self.table.vectors.shape[1])), lexicon)
         self._lexicon, self._classes = lexicon, sense_classes(lexicon)
         network = encoder_path(folder, size, version)
         self.files = [network, *(folder / f"{name}.arrow" for name in ("pieces", "synsets", "counts"))]
@@ -36,18 +38,33 @@ class ContextModel:
         else:
             self._encoder = ExitingEncoder(folder, size, self.pieces)
 
-    def score(self, words: Words, start: int, senses: Ragged, known: Known, doubt: float) -> Scores:
-        """Of the words from `start`, which have these senses. Those with more than that doubt get the deep layers."""
+    def score(
+        self, words: Words, start: int, senses: Ragged, known: Known, doubt: float, wanted: np.ndarray | None = None
+    ) -> Scores:
+        """Of the words from `start`, which have these senses. Those with more than that doubt get the deep layers.
+
+        So do the `wanted` ones, whose vectors are then among the scores.
+        """
         synsets = self._lexicon.sense_synset[senses.values]
         judge = Judge(senses, synsets, self._classes[senses.values], self.table, known)
         rows = np.arange(start, start + len(senses.lengths))
+        place = None if wanted is None else np.cumsum(wanted) - 1
+        vectors = np.empty((0 if wanted is None else wanted.sum(), self.table.vectors.shape[1]), np.float32)
+
+        def in_doubt(some: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+            doubtful = judge(some, outputs) > doubt
+            if wanted is not None and place is not None and (kept := wanted[some]).any():
+                vectors[place[some[kept]]] = outputs[kept, : vectors.shape[1]]
+                doubtful |= kept
+            return doubtful
+
         if isinstance(self._encoder, ExitingEncoder):
             passages = cut_passages(words.tokens, words.first[rows], words.last[rows] + 1, self.pieces)
-            self._encoder.run(passages, words.kind[rows], lambda some, outputs: judge(some, outputs) > doubt)
+            self._encoder.run(passages, words.kind[rows], in_doubt)
         else:
-            rows = rows[senses.lengths > 1]
-            judge(rows - start, self._encoder.encode(words.tokens, words.first[rows], words.stop[rows]))
-        return judge.scores
+            rows = rows[senses.lengths > 1 if wanted is None else (senses.lengths > 1) | wanted]
+            in_doubt(rows - start, self._encoder.encode(words.tokens, words.first[rows], words.stop[rows]))
+        return judge.scores._replace(vectors=vectors)
 
     def vectors(self, passages: Passages, kinds: np.ndarray) -> np.ndarray:
         """Each word's vector from the last layer, of any length."""

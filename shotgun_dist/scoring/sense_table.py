@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numba import njit
 
+from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.scoring.pieces import quantize_rows
 from shotgun_dist.stored import load_columns, save_columns
 
@@ -24,10 +25,22 @@ class SenseTable(NamedTuple):
 
     @staticmethod
     def save(folder: Path, vectors: np.ndarray, counts: np.ndarray, recent: np.ndarray) -> None:
-        rows = quantize_rows(vectors)["vector"]
-        scale = 1 / np.maximum(np.linalg.norm(rows.astype(np.float32), axis=1), 1)
+        rows, scale = _quantized(vectors)
         save_columns(folder / "synsets.arrow", {"vector": rows, "unit": scale})
         save_columns(folder / "counts.arrow", {"count": counts.astype(np.int32), "recent": recent.astype(np.float32)})
+
+    def with_own(self, vectors: np.ndarray, lexicon: Lexicon) -> Self:
+        """WordNet's rows, and after them these vectors for the user's own senses, which no corpus has counted."""
+        if not len(vectors):
+            return self
+        synsets, senses = len(lexicon.synset_ids) - len(vectors), lexicon.wordnet_senses
+        columns = [
+            *(np.concatenate([old[:synsets], new]) for old, new in zip(self[:2], _quantized(vectors), strict=True)),
+            *(np.pad(old[:senses], (0, len(vectors))) for old in self[2:]),
+        ]
+        for column in columns:
+            column.flags.writeable = False  # like the stored ones, or Numba compiles its kernels again
+        return self._make(columns)
 
     def likeness(
         self, doc_offsets: np.ndarray, offsets: np.ndarray, synsets: np.ndarray, weights: np.ndarray
@@ -35,6 +48,11 @@ class SenseTable(NamedTuple):
         """About the cosine of each candidate with the weighted sum of its document's other words' candidates."""
         scale = self.unit[synsets]
         return _likeness(doc_offsets, offsets, self.vectors, synsets, (weights * scale).astype(np.float32)) * scale
+
+
+def _quantized(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    rows = quantize_rows(vectors)["vector"]
+    return rows, 1 / np.maximum(np.linalg.norm(rows.astype(np.float32), axis=1), 1)
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -1,5 +1,7 @@
 """Every spelling of every entry, looked up by key: single words, multiwords, and the beginnings of multiwords."""
 
+from collections.abc import Iterable
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -29,6 +31,11 @@ HYPHENATED = 8
 MISCASED = 16  # shifted by a shape: it is an abbreviation or symbol that is not written so (Ed is not ED)
 
 
+def joined(keys: Iterable[int]) -> int:
+    """The key of a run of words."""
+    return reduce(lambda key, following: (key * JOIN + following) % 2**64, keys, 0)
+
+
 class Forms(NamedTuple):
     """Sorted by key. Row 0 has key 0 and no readings, and stands for any unknown spelling."""
 
@@ -50,3 +57,14 @@ class Forms(NamedTuple):
         distinct, which = np.unique(keys, return_inverse=True)
         rows = np.searchsorted(self.key[:-1], distinct)
         return np.where(self.key[rows] == distinct, rows, 0)[which]
+
+    def readings_of(self, key: int) -> np.ndarray:
+        form = self._find_one(key)
+        return np.arange(self.offsets[form], self.offsets[form + 1])
+
+    def flags_of(self, key: int) -> int:
+        return int(self.flags[self._find_one(key)])
+
+    def _find_one(self, key: int) -> int:
+        row = int(self.key[:-1].searchsorted(np.uint64(key)))
+        return row if int(self.key[row]) == key else 0

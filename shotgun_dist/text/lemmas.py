@@ -1,12 +1,9 @@
 """The lemmas of a word that someone typed, without a sentence around it."""
 
 import re
-from functools import reduce
-
-import numpy as np
 
 from shotgun_dist.text.characters import fold, key_of
-from shotgun_dist.text.forms import JOIN
+from shotgun_dist.text.forms import joined
 from shotgun_dist.text.reader import Reader
 
 _BETWEEN_TOKENS = re.compile(r"[\s_-]+|(?='s\b)")
@@ -19,6 +16,5 @@ def lemmas_of(word: str, reader: Reader) -> list[str]:
     """
     keys = [key_of(token) for token in _BETWEEN_TOKENS.split(fold(word)) if token]
     forms = reader.forms
-    [form] = forms.find(np.array([reduce(lambda key, following: (key * JOIN + following) % 2**64, keys, 0)], np.uint64))
-    entries = forms.entry[forms.offsets[form] : forms.offsets[form + 1]]
+    entries = forms.entry[forms.readings_of(joined(keys))]
     return list(dict.fromkeys(reader.lexicon.lemmas[entry].as_py() for entry in entries))

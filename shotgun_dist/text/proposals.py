@@ -19,7 +19,7 @@ _LIKELY = 0.5
 _MOST_READINGS = 3  # of a likely word
 _LEAST_CHANCE = 0.02  # of such a word's readings after the first
 _LEAST_JOIN_RATE = 0.65  # Above one half, since a wrong join costs two words their senses.
-_LONGEST_MULTIWORD = 9  # tokens
+LONGEST_MULTIWORD = 9  # tokens
 _NNP = TAG["NNP"]
 _JOIN, _BASE = np.uint64(fm.JOIN), np.uint64(ch.BASE)
 _SPAN_FIELDS = 7
@@ -69,7 +69,7 @@ def propose(tokens: Marked, sentences: np.ndarray, forms: Forms, only_likely: bo
 @njit(cache=True, nogil=True)
 def _propose(tokens: Marked, sentences: np.ndarray, forms: Forms, only_likely: bool, found: Proposals) -> None:
     scores = np.empty(64, np.float64)  # of the readings of one form
-    multiwords = np.empty((_LONGEST_MULTIWORD, 3), np.int64)
+    multiwords = np.empty((LONGEST_MULTIWORD, 3), np.int64)
     for sentence in range(len(sentences)):
         opening, limit = sentences[sentence, 0], sentences[sentence, 1]
         phrase_end = multiword_end = opening
@@ -219,7 +219,7 @@ def _share(forms: Forms, reading: int, column: int, name: bool) -> float:
 def _find_multiwords(tokens: Marked, at: int, limit: int, forms: Forms, found: np.ndarray) -> int:
     """Fill rows of `found` with the form, stop token and kind of each that begins here. Gives their number."""
     key, form, end, kind, count = tokens.key[at], tokens.form[at], at + 1, wd.HYPHENATED, 0
-    while end < min(limit, at + _LONGEST_MULTIWORD):
+    while end < min(limit, at + LONGEST_MULTIWORD):
         hyphen = tokens.shape[end] == ch.JOINER and end + 1 < limit
         if not (forms.flags[form] & fm.BEGINS or (hyphen and end == at + 1)):
             break

@@ -22,6 +22,7 @@ from shotgun_dist.text.tagged import Tagged, align
 from shotgun_dist.text.tagger import Clues, tag
 from shotgun_dist.text.tags import TAG
 from shotgun_dist.text.tokenizer import tokenize
+from shotgun_dist.text.vocabulary import mark_taught, with_taught
 from shotgun_dist.text.words import Segmentation, Tokens, Words
 
 FORMAT_VERSION = 2
@@ -35,6 +36,7 @@ class Reader:
     forms: Forms
     tagger: np.ndarray
     offensive: np.ndarray  # per sense: whether it is a slur or obscene
+    taught: Forms | None = None  # the spellings of the user's words
 
     @classmethod
     def load(cls, lexicon: Lexicon, folder: Path = PACKAGED / "text") -> Self:
@@ -73,27 +75,34 @@ class Reader:
         marked = pr.Marked(key, tokens.shape, length, form, chances, *grammar)
         in_english = np.repeat(english, np.diff(np.searchsorted(sentences, tokens.doc_offsets)))
         bounds = np.column_stack([sentences[:-1], sentences[1:]])[in_english]
-        found = pr.propose(marked, bounds, self.forms, only_likely=not overlapping)
 
-        fields = found.spans.T
-        proposals = Words(
-            lexicon=self.lexicon,
-            tokens=tokens,
-            tags=tags,
-            english=english,
-            first=fields[pr.FIRST].astype(np.int64),
-            stop=fields[pr.STOP].astype(np.int64),
-            last=fields[pr.LAST].astype(np.int64),
-            kind=fields[pr.KIND].astype(np.int64),
-            chance=found.chance,
-            objections=fields[pr.OBJECTIONS].copy(),
-            is_name=fields[pr.IS_NAME] != 0,
-            readings=Ragged(offsets_of(fields[pr.READINGS]), found.entries),
-            reading_chance=found.reading_chance,
-            offensive=self.offensive,
-            overlapping=overlapping,
-        )
-        return proposals if overlapping else proposals.take(pick_words(proposals, proposals.chance))
+        def as_words(found: pr.Proposals) -> Words:
+            fields = found.spans.T
+            return Words(
+                lexicon=self.lexicon,
+                tokens=tokens,
+                tags=tags,
+                english=english,
+                first=fields[pr.FIRST].astype(np.int64),
+                stop=fields[pr.STOP].astype(np.int64),
+                last=fields[pr.LAST].astype(np.int64),
+                kind=fields[pr.KIND].astype(np.int64),
+                chance=found.chance,
+                objections=fields[pr.OBJECTIONS].copy(),
+                is_name=fields[pr.IS_NAME] != 0,
+                readings=Ragged(offsets_of(fields[pr.READINGS]), found.entries),
+                reading_chance=found.reading_chance,
+                offensive=self.offensive,
+                overlapping=overlapping,
+            )
+
+        words = as_words(pr.propose(marked, bounds, self.forms, only_likely=not overlapping))
+        if not overlapping:
+            words = words.take(pick_words(words, words.chance))
+        if self.taught is None:
+            return words
+        taught = pr.propose(mark_taught(marked, tokens, self.taught), bounds, self.taught, only_likely=False)
+        return with_taught(words, as_words(taught))
 
     def read_tagged(self, documents: Sequence[Sequence[Sequence[Tagged]]]) -> tuple[Words, np.ndarray]:
         """Documents of sentences whose lemmas and parts of speech are given. Those that WordNet knows become words.

@@ -45,6 +45,13 @@ def tokenize(texts: Sequence[str], segmentations: Sequence[Segmentation | None] 
     return Tokens(chars, doc_chars, doc_offsets, sentence_offsets, start, end, spelled, key, shape, numbers)
 
 
+def address_keys(tokens: Tokens) -> np.ndarray:
+    """The tokens' keys, where addresses and identifiers, which have none, get those of their spellings."""
+    key, (points, start, end) = tokens.key.copy(), tokens.letters
+    _spell_addresses(key, tokens.shape, points, start, end, *ch.alphabet()[1:])
+    return key
+
+
 def _code_points(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """Of the joined texts, and where each text begins among them."""
     chars = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
@@ -135,6 +142,21 @@ def _key(points: np.ndarray, start: int, stop: int, multiplier: np.ndarray, adde
     for at in range(start, stop):
         key = key * multiplier[points[at]] + addend[points[at]]
     return key
+
+
+@njit(cache=True, nogil=True)
+def _spell_addresses(
+    key: np.ndarray,
+    shape: np.ndarray,
+    points: np.ndarray,
+    start: np.ndarray,
+    end: np.ndarray,
+    multiplier: np.ndarray,
+    addend: np.ndarray,
+) -> None:
+    for token in range(len(key)):
+        if shape[token] == ch.ADDRESS:
+            key[token] = _key(points, start[token], end[token], multiplier, addend)
 
 
 @njit(cache=True, nogil=True)

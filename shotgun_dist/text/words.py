@@ -18,6 +18,8 @@ SINGLE, SPACED, HYPHENATED, SPLIT = range(KINDS)
 # What a rule may have against a proposal, as bits.
 OBJECTIONS = ("auxiliary", "in_phrase", "unknown_name", "miscased", "seldom_joined", "heads_phrase")
 AUXILIARY, IN_PHRASE, UNKNOWN_NAME, MISCASED, SELDOM_JOINED, HEADS_PHRASE = (1 << at for at in range(len(OBJECTIONS)))
+UNPROPOSED = 1 << len(OBJECTIONS)  # It is there only because the user taught it, and may overlap any other.
+_PER_WORD = ("first", "stop", "last", "kind", "chance", "objections", "is_name")
 
 
 class Letters(NamedTuple):
@@ -152,12 +154,21 @@ class Words:
     def take(self, rows: np.ndarray) -> Self:
         """Some of the words, in order."""
         offsets, readings = ranges(self.readings.offsets[rows], self.readings.offsets[rows + 1])
-        per_word = ("first", "stop", "last", "kind", "chance", "objections", "is_name")
         return replace(
             self,
-            **{name: getattr(self, name)[rows] for name in per_word},
+            **{name: getattr(self, name)[rows] for name in _PER_WORD},
             readings=Ragged(offsets, self.readings.values[readings]),
             reading_chance=self.reading_chance[readings],
+        )
+
+    def followed_by(self, others: Self) -> Self:
+        """These and other words of the same tokens, for `take` to put in order."""
+        columns = (*_PER_WORD, "reading_chance")
+        lengths, entries = zip(*((own.readings.lengths, own.readings.values) for own in (self, others)), strict=True)
+        return replace(
+            self,
+            **{name: np.concatenate([getattr(self, name), getattr(others, name)]) for name in columns},
+            readings=Ragged(offsets_of(np.concatenate(lengths)), np.concatenate(entries)),
         )
 
     def senses(self, start: int, stop: int) -> Ragged:

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,8 +49,8 @@ class FormTable:
     def _add_beginnings(self, keys: list[int]) -> int:
         """Flag all that begins a run of words, and give the whole run's key."""
         for length in range(1, len(keys)):
-            self._flags[_joined(keys[:length])] |= fm.BEGINS
-        return _joined(keys)
+            self._flags[fm.joined(keys[:length])] |= fm.BEGINS
+        return fm.joined(keys)
 
     def _add_entries(self, corpus: Sequence[GoldDocument]) -> None:
         lexicon = load_lexicon()
@@ -129,10 +128,6 @@ class FormTable:
                 for name, dtype in columns.items()
             },
         )
-
-
-def _joined(keys: list[int]) -> int:
-    return reduce(lambda key, following: (key * fm.JOIN + following) % 2**64, keys, 0)
 
 
 def _entry_traits() -> np.ndarray:

@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 from shotgun_dist.lexicon import ADJ, ADV, NOUN, VERB, load_lexicon
 from shotgun_dist.lexicon.nltk_data import nltk_corpus
+from shotgun_dist.text.endings import regular_forms
 
 _EXCEPTION_FILES = {NOUN: "noun.exc", VERB: "verb.exc", ADJ: "adj.exc", ADV: "adv.exc"}
 _PRONOUNS = {
@@ -49,7 +49,7 @@ def inflect(lemma: str, pos: int) -> list[Inflection]:
     for head in _heads(parts, pos):
         irregular = _irregular(parts[head], pos)
         taken = {form.ending for form in irregular}
-        regular = [Inflection(form, ending, ending not in taken) for form, ending in _regular(parts[head], pos)]
+        regular = [Inflection(form, ending, ending not in taken) for form, ending in regular_forms(parts[head], pos)]
         before, after = "".join(parts[:head]), "".join(parts[head + 1 :])
         forms += [form._replace(spelling=before + form.spelling + after) for form in irregular + regular]
     for slot in _PRONOUNS.keys() & parts:
@@ -65,26 +65,6 @@ def _heads(parts: list[str], pos: int) -> set[int]:
     if pos == NOUN:
         return {last} | {at - 2 for at, part in enumerate(parts) if at > 1 and part in ("of", "in", "general")}
     return {0} if pos == ADJ and last == 0 else set()
-
-
-def _regular(word: str, pos: int) -> Iterator[tuple[str, str]]:
-    if not word.isalpha() or (len(word) < 3 and pos != VERB) or word == "be":
-        return
-    soft_y = re.search("[^aeiou]y$", word) is not None
-    stem = word[:-1] + "i" if soft_y else word.removesuffix("e")
-    if pos == ADJ:
-        if len(word) <= 8:
-            yield from ((stem + "er", "er"), (stem + "est", "est"))
-        return
-    if soft_y or re.search("(s|x|z|ch|sh|o)$", word):
-        yield stem + "es", "s"
-    if not soft_y and not re.search("(s|x|z|sh)$", word) and not (pos == VERB and len(word) < 3):
-        yield word + "s", "s"
-    if pos == NOUN and word.endswith("man"):
-        yield word[:-2] + "en", "s"
-    if pos == VERB:
-        yield stem + "ed", "ed"
-        yield (word if soft_y or re.search("[eoy]e$", word) else stem) + "ing", "ing"
 
 
 def _irregular(lemma: str, pos: int) -> list[Inflection]:

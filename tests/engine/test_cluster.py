@@ -95,6 +95,15 @@ def test_a_model_reaches_nodes_that_do_not_see_it(tmp_path, out, unshared):
     assert_equals_one_process(corpus, out, **options)
 
 
+def test_examples_reach_nodes_that_do_not_see_them(tmp_path, out, unshared):
+    write(tmp_path / "fixes.csv", "text,sense\n[[steel beam]],my:girder\nA [[crane]] lifted it.,my:hoist\n")
+    options = {"method": "fast", "examples": unshared / "fixes.csv"}
+    corpus = write(tmp_path / "a.jsonl", json_lines([*TEXTS[:3], *make_texts(1, sentences=40)]))
+    assert on_cluster(corpus, out, fan_out_words=300, **options)["fanned_out"] == 1
+    assert {"my:girder", "my:hoist"} <= {row["sense_key"] for row in rows(out)}
+    assert_equals_one_process(corpus, out, **options)
+
+
 def test_paths_that_a_node_does_not_see_are_refused_before_work(tmp_path, out, unshared):
     corpus = write(tmp_path / "a.jsonl", json_lines(TEXTS))
     for paths, unseen in (((corpus, unshared / "out"), "out"), ((unshared / "a.jsonl", out), "a.jsonl")):
