@@ -1,6 +1,7 @@
 """`context` and `fast`: an encoder's evidence, the document's, and exact Shotgun over trained sense vectors."""
 
 from copy import copy
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,6 +22,7 @@ from shotgun_dist.settings import SIZES, Settings
 from shotgun_dist.shotgun import Relatedness, Search
 from shotgun_dist.stored import PACKAGED, digest_of, require_version
 from shotgun_dist.text import Words
+from shotgun_dist.text.words import SPLIT
 
 BUILT_IN = PACKAGED / "context"
 SEARCH = Search(window=4, configurations=4, votes=3, keep_rule="best")
@@ -60,7 +62,9 @@ class Context(Method):
         return method
 
     def weigh(self, words: Words, start: int, stop: int) -> Candidates:
-        return Candidates.concatenate([self._weigh(words, *block) for block in _blocks(start, stop)])
+        return Candidates.concatenate(
+            [self._weigh(words, *block) for block in _blocks(words, start, stop)] or [Candidates.empty()]
+        )
 
     def _weigh(self, words: Words, start: int, stop: int) -> Candidates:
         wanted = self.taught.among(words, start, stop) if self.taught else None
@@ -75,11 +79,13 @@ class Context(Method):
         senses, readings = all_senses(words, start, stop)
         known = self.mix.known(words, start, senses, readings, self.prior[senses.values])
         scores = self.model.score(words, start, senses, known, self.mix.doubt, wanted)
-        return self.mix.weigh_all(senses, known, scores), scores
+        return self.mix.weigh_all(words, start, senses, known, scores), scores
 
     def encode(self, words: Words) -> Candidates:
         """The part of `weigh` that takes time, for all the words. `finish` does the rest, but for examples."""
-        return Candidates.concatenate([self.weigh_all(words, *block, None)[0] for block in _blocks(0, len(words))])
+        return Candidates.concatenate(
+            [self.weigh_all(words, *block, None)[0] for block in _blocks(words, 0, len(words))]
+        )
 
     def finish(self, words: Words, encoded: Candidates) -> Candidates:
         return keep_hopeful(words, self._shifted(encoded), self.settings.top_k or 0)
@@ -109,5 +115,9 @@ class Context(Method):
         return {"size": self._size, "model": digest_of([self._folder / CARD, *self.model.files])} | examples
 
 
-def _blocks(start: int, stop: int) -> list[tuple[int, int]]:
-    return [(first, min(first + _BLOCK_WORDS, stop)) for first in range(start, stop, _BLOCK_WORDS)]
+def _blocks(words: Words, start: int, stop: int) -> list[tuple[int, int]]:
+    """A proposed split verb is judged against the proposal after it, so any cut between the two moves on by one."""
+    cuts = [*range(start, stop, _BLOCK_WORDS), stop]
+    if words.overlapping:
+        cuts = [cut + int(0 < cut < len(words) and words.kind[cut - 1] == SPLIT) for cut in cuts]
+    return [(first, end) for first, end in pairwise(cuts) if first < end]

@@ -17,6 +17,7 @@ Weights = dict[str, float]  # by feature; one that is not named counts for nothi
 CERTAIN = 30.0  # log odds
 _POS_OF_TAG = np.array([POS_OF_TAG.get(tag, -1) for tag in TAGS])
 _LEAST_CHANCE = 1e-4  # that the tagger is believed to give
+_USUAL_COSINE, _COSINE_SCALE = 0.5, 10  # bring a cosine to about the range of other features
 _OLD_COUNTS = 6  # In the pooled counts, an entry's old ones weigh at most as much as this many recent ones.
 
 
@@ -70,6 +71,20 @@ def rule_features(words: Words, start: int, stop: int) -> Features:
         "joined": chance * ~single,
         **{name: objections & 1 << bit != 0 for bit, name in enumerate(wd.OBJECTIONS)},
     }
+
+
+def rival_fit(words: Words, start: int, senses: Ragged, cosine: np.ndarray) -> np.ndarray:
+    """Per word from `start`: for a split verb, how well the verb's own senses suit it, less a usual cosine. Else 0.
+
+    The verb alone is the proposal that follows, so a range of words must not end with a split verb.
+    """
+    rows = slice(start, start + len(senses.lengths))
+    first, rival = words.first[rows], np.zeros(len(senses.lengths), np.float32)
+    split = np.flatnonzero((words.kind[rows][:-1] == wd.SPLIT) & (first[:-1] == first[1:]))
+    if len(split):
+        offsets, cosines = Ragged(senses.offsets, cosine).take(split + 1)
+        rival[split] = _COSINE_SCALE * (np.maximum.reduceat(cosines, offsets[:-1]) - _USUAL_COSINE)
+    return rival
 
 
 def capital_features(words: Words, chance: np.ndarray) -> tuple[np.ndarray, Features]:

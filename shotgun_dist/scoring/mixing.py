@@ -51,12 +51,13 @@ class Mix:
         return Known(of_candidate, of_word, *weights, float(self.word["encoder"]))
 
     def weigh_passage(self, words: Words, senses: Ragged, known: Known, scores: Scores, least: int) -> Candidates:
-        return keep_hopeful(words, self.weigh_all(senses, known, scores), least)
+        return keep_hopeful(words, self.weigh_all(words, 0, senses, known, scores), least)
 
-    def weigh_all(self, senses: Ragged, known: Known, scores: Scores) -> Candidates:
+    def weigh_all(self, words: Words, start: int, senses: Ragged, known: Known, scores: Scores) -> Candidates:
         total = known.candidate + ev.mix(self.passage, {"encoder": scores.cosine, "class": scores.of_class})
         evidence = ev.log_softmax(total, senses.offsets)
         odds = known.word + np.float32(known.word_weight) * scores.word
+        odds += np.float32(self.word.get("rival", 0)) * ev.rival_fit(words, start, senses, scores.cosine)
         return Candidates(*senses, evidence, word_odds=odds)
 
     def pick_words(self, proposals: Words, weighed: Candidates) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-"""Makes edited text look as people type it, keeping its labels: contracted, clipped, and in other cases."""
+"""Makes edited text look as people type it, keeping its labels: contracted, clipped, reordered, and in other cases."""
 
 import random
 import re
@@ -28,6 +28,9 @@ _CLIPPED = {
     "and": ("n", "&"),
     "the": ("da",),
 }
+_PARTICLES = frozenset("up down out off away back aside apart together".split())
+_SPLIT_SHARE = 0.6
+_SHORT_OBJECT = re.compile(r"(?:DT|PRP\$)(?: JJ)? NN(?= (?:\?|CC|TO|RB)(?: |$))")  # tags; punctuation has none
 _ARTICLES = ("a", "an", "the")
 
 # How often a run of sentences is in each case.
@@ -41,6 +44,7 @@ def roughen(document: GoldDocument, share: float, rng: random.Random) -> GoldDoc
     """About that share of its sentences become chat, and half as many become headlines or notes."""
 
     def changed(words: list[GoldWord]) -> list[GoldWord]:
+        words = _with_objects_inside(words) if share and rng.random() < _SPLIT_SHARE else words
         draw = rng.random() / share if share else np.inf
         if draw < 0.3:
             return _contracted(words)
@@ -49,6 +53,18 @@ def roughen(document: GoldDocument, share: float, rng: random.Random) -> GoldDoc
         return _telegraphic(words, rng) if draw < 1.5 else words
 
     return GoldDocument(document.id, list(map(changed, document.sentences)))
+
+
+def _with_objects_inside(words: list[GoldWord]) -> list[GoldWord]:
+    """`looked up the word` becomes `looked the word up`, which edited prose seldom has."""
+    for at, word in enumerate(words):
+        verb, _, particle = word.text.partition(" ")
+        if word.keys and word.pos == "VERB" and particle in _PARTICLES:
+            following = " ".join(other.tag or "?" for other in words[at + 1 : at + 5])
+            if found := _SHORT_OBJECT.match(following):
+                end = at + 1 + len(found[0].split())
+                return [*words[:at], word._replace(text=verb), *words[at + 1 : end], GoldWord(particle), *words[end:]]
+    return words
 
 
 def _contracted(words: list[GoldWord]) -> list[GoldWord]:

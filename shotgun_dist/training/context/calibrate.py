@@ -85,6 +85,7 @@ class Calibration:
         spelling = ev.spelling_features(labels.words, 0, labels.senses, labels.readings)
         of_sense = {"encoder": scores.cosine, "class": scores.of_class, **self._frequencies, **spelling}
         of_word = {"encoder": scores.word, **ev.rule_features(labels.words, 0, len(labels.words))}
+        of_word["rival"] = ev.rival_fit(labels.words, 0, labels.senses, scores.cosine)
         has_sense, is_judged = self._weight * labels.has_sense, self._weight * ~np.isnan(labels.is_word)
         return replace(
             mix,
