@@ -15,11 +15,12 @@ from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.scoring.ims.context import load_context
 from shotgun_dist.settings import Settings
 from shotgun_dist.text import Reader
-from shotgun_dist.training import corpora
+from shotgun_dist.training.glosses import tagged_glosses, wordnet_examples
 from shotgun_dist.training.ims.domains import load_domains
 from shotgun_dist.training.ims.layers import ImsSettings, train_layers
 from shotgun_dist.training.ims.material import prepare
 from shotgun_dist.training.ims.model import save_context, save_model
+from shotgun_dist.training.semcor import read_semcor
 
 CACHE = reporting.CACHE / "ims"
 LEXICON = load_lexicon()
@@ -69,7 +70,7 @@ def _context_folder(context: str, vectors: str | None) -> Path:
 @lru_cache(maxsize=1)
 def _semcor(context: str, vectors: str | None):
     start = time.process_time()
-    corpus = corpora.semcor()
+    corpus = read_semcor(LEXICON)
     folder = _context_folder(context, vectors)
     save_context(LEXICON, folder, context, corpus, vectors)
     embed = load_context(context, folder)
@@ -82,5 +83,5 @@ def _extra(source: str, data: Path):
     gloss_files = sorted(data.glob("wngt*/*.xml*"))
     if source == "glosses" and not gloss_files:
         raise SystemExit(f"{data} has no folder wngt* with tagged glosses. See docs/evaluation.md.")
-    documents = corpora.wordnet_examples() if source == "examples" else corpora.tagged_glosses(gloss_files)
+    documents = wordnet_examples(LEXICON) if source == "examples" else tagged_glosses(LEXICON, gloss_files)
     return prepare(READER, documents, extra=True), time.process_time() - start

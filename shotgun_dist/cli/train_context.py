@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--corpus", type=Path, nargs=2, default=(), metavar=pair, help="learn from this; beside SemCor only with --from"
     )
-    add("--masc", type=Path, nargs=2, default=(), metavar=pair, help="also learn from MASC's senses")
+    add("--masc", type=Path, nargs=2, default=(), metavar=pair, help="with --from, also learn from MASC's senses")
     add("--glosses", type=Path, nargs="+", default=(), metavar="FILE", help="also learn from these tagged glosses")
     add("--development", type=Path, nargs=2, action="append", default=[], metavar=pair, help="also calibrate on this")
     add("--treebank", type=Path, nargs="+", default=(), metavar="FILE", help="and on these CoNLL-U files' names")
@@ -30,7 +30,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--text", type=Path, nargs="+", default=(), metavar="FILE", help="also distil on this plain text")
     add("--epochs", type=int, metavar="N", help=f"of fine-tuning (default: {_EPOCHS})")
     add("--distil-epochs", type=int, default=2, metavar="N", help="of distilling (default: %(default)s)")
-    add("--wordnet-share", type=float, default=1.0, metavar="X", help="use only this share of glosses and sentences")
+    add(
+        "--wordnet-share", type=float, default=1.0, metavar="X", help="for a trial: this share of all text but --corpus"
+    )
     add("--seed", type=int, default=0, metavar="N")
     add("--checkpoints", type=Path, metavar="DIR", help="keep checkpoints here, also after the run")
 
@@ -39,7 +41,9 @@ def run(args: Namespace) -> int:
     epochs = _EPOCHS if args.epochs is None else args.epochs
     if min(epochs, args.distil_epochs) < 1 or args.seed < 0 or not 0 < args.wordnet_share <= 1:
         raise UsageError("give at least 1 epoch, a seed from 0, and a --wordnet-share above 0 and at most 1.")
-    if args.start and (args.encoder or args.teacher or args.epochs):
+    if args.masc and args.start is None:
+        raise UsageError("--masc needs --from, whose model screens its labels. Add that, or leave this out.")
+    if args.start is not None and (args.encoder or args.teacher or args.epochs):
         raise UsageError("with --from, that model is the teacher. Leave out --encoder, --teacher and --epochs.")
     try:
         from shotgun_dist.training.context.run import train_context
@@ -50,8 +54,11 @@ def run(args: Namespace) -> int:
     from shotgun_dist.training.context.options import TrainingOptions
 
     logging.getLogger("shotgun_dist").setLevel(logging.INFO)  # Hours of silence would look like a hang.
+    start = None
+    if args.start is not None:
+        start = BUILT_IN if args.start == "builtin" else Path(args.start)
     options = TrainingOptions(
-        start=BUILT_IN if args.start == "builtin" else Path(args.start) if args.start else None,
+        start=start,
         encoder=args.encoder or _ENCODER,
         teachers=tuple(args.teacher),
         epochs=epochs,

@@ -49,19 +49,21 @@ def _some_of(*accepted: str) -> Callable[[str], tuple[str, ...]]:
 def run(args: Namespace) -> int:
     _check(args)
     from shotgun_dist.lexicon import load_lexicon
-    from shotgun_dist.training import corpora
+    from shotgun_dist.training.corpora import own_corpus
+    from shotgun_dist.training.glosses import tagged_glosses, wordnet_examples
     from shotgun_dist.training.ims.domains import load_domains
     from shotgun_dist.training.ims.layers import ImsSettings
     from shotgun_dist.training.ims.model import save_context, staged, train_ims
+    from shotgun_dist.training.semcor import read_semcor
 
     settings = ImsSettings(args.context, args.semantic, args.augment, args.new_types, args.layers, args.repeat)
     lexicon = load_lexicon()
     domains = load_domains(lexicon, args.domains) if "dom" in args.semantic else None
     with staged(args.output) as folder:
-        extra = corpora.tagged_glosses(args.glosses)
-        corpus = corpora.own_corpus(*args.corpus) if args.corpus else corpora.semcor()
+        extra = tagged_glosses(lexicon, args.glosses)
+        corpus = own_corpus(lexicon, *args.corpus) if args.corpus else read_semcor(lexicon)
         save_context(lexicon, folder, args.context, corpus, args.vectors or args.encoder)
-        extra += corpora.wordnet_examples() if "examples" in args.augment else []
+        extra += wordnet_examples(lexicon) if "examples" in args.augment else []
         train_ims(lexicon, folder, settings, corpus, extra, domains, args.workers)
     print(f"Wrote {args.output}. Use it with --model.", file=sys.stderr)
     return 0

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shotgun_dist.evaluation.gold import GoldDocument
-from shotgun_dist.lexicon import NOUN, VERB, load_lexicon
+from shotgun_dist.lexicon import NOUN, VERB, Lexicon
 from shotgun_dist.ragged import Ragged
 from shotgun_dist.stored import save_columns
 from shotgun_dist.text import characters as ch
@@ -18,12 +18,12 @@ from shotgun_dist.text.tagged import align
 from shotgun_dist.text.tags import INFLECTIONS
 from shotgun_dist.text.tokenizer import tokenize
 from shotgun_dist.training import function_words
-from shotgun_dist.training.corpora import sense_rows
+from shotgun_dist.training.annotation import sense_rows
 from shotgun_dist.training.inflections import Inflection, all_inflections
 from shotgun_dist.training.lexicon import ordered_synsets
 
-_GROUP_PROFILES = 1 << 14
-_SHORT = 3
+_GROUP_PROFILES = 1 << 14  # the first profile of a group of function words, above all that `_profile` gives
+_SHORT = 3  # letters
 _KINDS = fm.NAMES | fm.ONLY_NAMES | fm.HYPHENATED
 
 
@@ -31,20 +31,22 @@ class _Reading(NamedTuple):
     entry: int
     inflection: int
     traits: int
-    weight: float
+    weight: float  # about how often the corpus has it; for a multiword, the chance that its words are joined
 
 
 class FormTable:
-    def __init__(self, corpus: Sequence[GoldDocument]) -> None:
+    """What `text.Forms` reads. A spelling, of one word or several, is known by its 64-bit key."""
+
+    def __init__(self, lexicon: Lexicon, corpus: Sequence[GoldDocument]) -> None:
         self._flags: dict[int, int] = defaultdict(int, {0: 0})
         for flag, words in function_words.FLAGS.items():
             for word in words.split():
                 self._flags[ch.key_of(word)] |= flag
         for phrase in function_words.PHRASES:
             self._flags[self._add_beginnings([ch.key_of(word) for word in phrase.split()])] |= fm.FUNCTION
-        self._readings: dict[int, dict[int, _Reading]] = defaultdict(dict)
+        self._readings: dict[int, dict[int, _Reading]] = defaultdict(dict)  # by key, then by entry
         self._multiword_kind: dict[int, tuple[object, ...]] = {}  # by entry; those of a kind are joined about as often
-        self._add_entries(corpus)
+        self._add_entries(lexicon, corpus)
 
     def _add_beginnings(self, keys: list[int]) -> int:
         """Flag all that begins a run of words, and give the whole run's key."""
@@ -52,13 +54,13 @@ class FormTable:
             self._flags[fm.joined(keys[:length])] |= fm.BEGINS
         return fm.joined(keys)
 
-    def _add_entries(self, corpus: Sequence[GoldDocument]) -> None:
-        lexicon = load_lexicon()
+    def _add_entries(self, lexicon: Lexicon, corpus: Sequence[GoldDocument]) -> None:
+        rows = sense_rows(lexicon)
         annotated = (word for document in corpus for word in document.words if word.keys)
-        seen = Counter((word.text.lower(), lexicon.sense_entry[sense_rows()[word.keys[0]]]) for word in annotated)
+        seen = Counter((word.text.lower(), lexicon.sense_entry[rows[word.keys[0]]]) for word in annotated)
         entry_counts = np.add.reduceat(lexicon.sense_count, lexicon.entry_senses[:-1]).tolist()
-        entry_pos, entry_traits = lexicon.entry_pos.tolist(), _entry_traits().tolist()
-        forms = [(entry, form) for entry, own in enumerate(all_inflections()) for form in own]
+        entry_pos, entry_traits = lexicon.entry_pos.tolist(), _entry_traits(lexicon).tolist()
+        forms = [(entry, form) for entry, own in enumerate(all_inflections(lexicon)) for form in own]
         be = lexicon.find_entry("be", VERB)
         forms += [(be, Inflection(*contracted)) for contracted in function_words.CONTRACTED_BE.items()]
         tokens = tokenize([form.spelling for _, form in forms])
@@ -74,7 +76,9 @@ class FormTable:
                 weight = 1
                 self._multiword_kind[entry] = (pos, closed[0], closed[-1], len(keys) > 2, traits & _KINDS)
             inflection = list(INFLECTIONS).index((pos, form.ending))
-            reading = _Reading(entry, inflection, traits & ~(fm.OFFICE * bool(form.ending)), weight)
+            if form.ending:
+                traits &= ~fm.OFFICE
+            reading = _Reading(entry, inflection, traits, weight)
             self._readings[self._add_beginnings(keys)].setdefault(entry, reading)
         self._readings.pop(0, None)
 
@@ -130,23 +134,22 @@ class FormTable:
         )
 
 
-def _entry_traits() -> np.ndarray:
-    lexicon = load_lexicon()
+def _entry_traits(lexicon: Lexicon) -> np.ndarray:
+    """Per entry: the bits of `text.forms` that say how it is capitalised, and whether it can be a name."""
     firsts = lexicon.entry_senses[:-1]
     bodies = [lexicon.supersenses.index(name).as_py() for name in ("noun.group", "noun.person")]
     only_names = np.logical_and.reduceat(lexicon.sense_capitalised, firsts) & (lexicon.entry_pos == NOUN)
     office = np.isin(lexicon.synset_supersense[lexicon.sense_synset[firsts]], bodies) & ~only_names
     return (
-        _miscased(only_names)
+        _miscased(lexicon, only_names)
         | fm.NAMES * np.logical_or.reduceat(lexicon.sense_fits_name, firsts)
         | fm.ONLY_NAMES * only_names
         | fm.OFFICE * office
     )
 
 
-def _miscased(only_names: np.ndarray) -> np.ndarray:
+def _miscased(lexicon: Lexicon, only_names: np.ndarray) -> np.ndarray:
     """Short capitalised lemmas spell many other things, so the text must case them as WordNet does."""
-    lexicon = load_lexicon()
     spellings = {name for synset in ordered_synsets() for name in synset.lemma_names() if len(name) <= _SHORT}
     unseen = np.add.reduceat(lexicon.sense_count, lexicon.entry_senses[:-1]) == 0
     traits = np.zeros(len(unseen), np.int64)
@@ -170,6 +173,8 @@ def _profile(readings: list[_Reading]) -> int:
     for reading in readings:
         weights[inflections[reading.inflection][0]] += reading.weight
     shares = [weight / sum(weights) for weight in weights]
-    profile = sum(((share > 0) + (share > 0.1) + (share > 0.6)) << 2 * pos for pos, share in enumerate(shares))
+    levels = [(share > 0) + (share > 0.1) + (share > 0.6) for share in shares]
+    profile = sum(level << (2 * pos) for pos, level in enumerate(levels))
     best = max(readings, key=lambda reading: reading.weight)
-    return profile | best.inflection << 8 | (best.traits & (fm.NAMES | fm.ONLY_NAMES)) << 12
+    name_bits = best.traits & (fm.NAMES | fm.ONLY_NAMES)
+    return profile | (best.inflection << 8) | (name_bits << 12)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
-from shotgun_dist.lexicon import ADJ, ADV, NOUN, VERB, load_lexicon
+from shotgun_dist.lexicon import ADJ, ADV, NOUN, VERB, Lexicon
 from shotgun_dist.lexicon.nltk_data import nltk_corpus
 from shotgun_dist.text.endings import regular_forms
 
@@ -27,17 +27,16 @@ class Inflection(NamedTuple):
 
 
 @cache
-def all_inflections() -> list[list[Inflection]]:
-    """For each entry of the lexicon."""
-    lexicon = load_lexicon()
+def all_inflections(lexicon: Lexicon) -> list[list[Inflection]]:
+    """For each entry of the lexicon, its forms. The lemma itself is the first."""
     entries = zip(lexicon.lemmas.to_pylist(), lexicon.entry_pos.tolist(), strict=True)
     return [inflect(lemma.replace("_", " "), pos) for lemma, pos in entries]
 
 
 @cache
-def entries_by_spelling() -> dict[str, list[int]]:
+def entries_by_spelling(lexicon: Lexicon) -> dict[str, list[int]]:
     entries = defaultdict(list)
-    for entry, forms in enumerate(all_inflections()):
+    for entry, forms in enumerate(all_inflections(lexicon)):
         for spelling in dict.fromkeys(form.spelling for form in forms):
             entries[spelling].append(entry)
     return entries

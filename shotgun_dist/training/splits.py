@@ -1,13 +1,15 @@
 """Which documents of an annotated corpus are trained on, and which are held out."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from shotgun_dist.evaluation.gold import GoldDocument
-from shotgun_dist.training.corpora import without_name_sense
+from shotgun_dist.training.annotation import count_annotated
+from shotgun_dist.training.semcor import without_name_sense
 
+_Item = TypeVar("_Item")
 _HELD_OUT_EVERY = 20
-_SPARSE = 0.2
+_SPARSE = 0.2  # A dense document has more than this share of its words annotated.
 
 
 class Split(NamedTuple):
@@ -17,11 +19,13 @@ class Split(NamedTuple):
 
 
 def split_corpus(corpus: Sequence[GoldDocument]) -> Split:
+    """Only dense documents are held out, if there are any."""
     corpus = [
         GoldDocument(document.id, [list(map(without_name_sense, words)) for words in document.sentences])
         for document in corpus
     ]
-    dense, sparse = ([document for document in corpus if _is_dense(document) == wanted] for wanted in (True, False))
+    dense = [document for document in corpus if _is_dense(document)]
+    sparse = [document for document in corpus if not _is_dense(document)]
     if dense:
         dense, held_out = hold_out(dense)
     else:
@@ -36,5 +40,10 @@ def hold_out(documents: Sequence[GoldDocument]) -> tuple[list[GoldDocument], lis
     return kept, list(documents[held_out])
 
 
+def share_of(items: Sequence[_Item], share: float) -> list[_Item]:
+    """Evenly spread, from the first on."""
+    return [item for at, item in enumerate(items) if (at * share) % 1 < share]
+
+
 def _is_dense(document: GoldDocument) -> bool:
-    return sum(bool(word.keys) for word in document.words) > _SPARSE * len(document.words)
+    return count_annotated([document]) > _SPARSE * len(document.words)

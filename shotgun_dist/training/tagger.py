@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from shotgun_dist.evaluation.gold import GoldDocument, GoldWord
-from shotgun_dist.lexicon import load_lexicon
+from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.ragged import owners, ranges
 from shotgun_dist.text import characters as ch
 from shotgun_dist.text.forms import Forms
@@ -18,7 +18,7 @@ from shotgun_dist.text.respelling import respell
 from shotgun_dist.text.tagged import align
 from shotgun_dist.text.tagger import BITS, FEATURES, UNIT, Clues, find_features
 from shotgun_dist.text.tags import MERGED, TAG, TAGS
-from shotgun_dist.training.corpora import senses_of
+from shotgun_dist.training.annotation import known_senses
 from shotgun_dist.training.function_words import NUMBERS
 from shotgun_dist.training.roughening import recase, roughen
 
@@ -56,8 +56,11 @@ class _Text(NamedTuple):
         return cls(Clues.of(replace(tokens, key=key), forms.profile[form]), tokens.sentence_offsets, right)
 
 
-def train_tagger(semcor: Sequence[GoldDocument], others: Sequence[GoldDocument], forms: Forms) -> np.ndarray:
-    documents = [*map(_widened, semcor), *_without_doubtful_names(others, semcor)]
+def train_tagger(
+    lexicon: Lexicon, semcor: Sequence[GoldDocument], others: Sequence[GoldDocument], forms: Forms
+) -> np.ndarray:
+    """The weights as int8, with a row for each hashed feature and a column for each tag."""
+    documents = [_with_tag_sets(lexicon, document) for document in semcor] + _without_doubtful_names(others, semcor)
     rng = random.Random(0)
     rough = [roughen(document, _ROUGHENED, rng) for document in documents]
     copies = [_Text.of(documents, forms), *(_Text.of(rough, forms, seed) for seed in range(_RECASED_COPIES))]
@@ -72,12 +75,13 @@ def train_tagger(semcor: Sequence[GoldDocument], others: Sequence[GoldDocument],
 
 
 def _mask(names: str) -> int:
+    """A bit for each of some Penn Treebank tags, given with spaces between them."""
     return sum({1 << TAG[merged] for name in names.split() if (merged := MERGED.get(name, name)) in TAG})
 
 
-def _widened(document: GoldDocument) -> GoldDocument:
+def _with_tag_sets(lexicon: Lexicon, document: GoldDocument) -> GoldDocument:
     """SemCor's tags as sets of ours. An annotated noun is a proper one only if WordNet capitalises its sense."""
-    capitalised = load_lexicon().sense_capitalised
+    verbs_only = document.id.startswith("brownv")
 
     def tags(word: GoldWord) -> str | None:
         if word.text.lower() in _NUMBERS:
@@ -85,10 +89,10 @@ def _widened(document: GoldDocument) -> GoldDocument:
         if word.tag == "NN" and word.text[0].isupper():
             if not word.keys:
                 return "NN NNS NNP"
-            return "NNP" if capitalised[senses_of(word)[0]] else _COARSE["NN"]
-        return _COARSE.get(word.tag or "", word.tag) if word.keys or word.tag == "VB" or not verbs_only else word.tag
+            return "NNP" if lexicon.sense_capitalised[known_senses(lexicon, word.keys)[0]] else _COARSE["NN"]
+        is_coarse = word.keys or word.tag == "VB" or not verbs_only
+        return _COARSE.get(word.tag or "", word.tag) if is_coarse else word.tag
 
-    verbs_only = document.id.startswith("brownv")
     return GoldDocument(
         document.id, [[word._replace(tag=tags(word)) for word in words] for words in document.sentences]
     )

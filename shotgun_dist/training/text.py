@@ -10,18 +10,19 @@ from shotgun_dist.text.reader import FORMAT_VERSION, Reader
 from shotgun_dist.training import corpora
 from shotgun_dist.training.forms import FormTable
 from shotgun_dist.training.offensive import offensive_senses
+from shotgun_dist.training.semcor import read_semcor
 from shotgun_dist.training.splits import split_corpus
 from shotgun_dist.training.tagger import train_tagger
 
 
 def build_text_model(folder: Path, lexicon: Lexicon) -> None:
     """The documents that `train context` holds out are left out here too, since it calibrates on them."""
-    semcor = corpora.semcor()
+    semcor = read_semcor(lexicon)
     held_out = {document.id for document in split_corpus(semcor).held_out}
     semcor = [document for document in semcor if document.id not in held_out]
-    table = FormTable(semcor)
+    table = FormTable(lexicon, semcor)
     table.save(folder)
-    tagger = train_tagger(semcor, corpora.masc(), Forms.load(folder))
+    tagger = train_tagger(lexicon, semcor, corpora.masc(), Forms.load(folder))
     save_columns(folder / "tagger.arrow", {"weights": tagger})
     save_columns(folder / "offensive.arrow", {"sense": offensive_senses(lexicon)})
     write_card(folder, {"kind": "text", "format_version": FORMAT_VERSION}, lexicon)

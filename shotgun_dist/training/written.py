@@ -6,13 +6,13 @@ from pathlib import Path
 from shotgun_dist.errors import ShotgunError
 from shotgun_dist.evaluation.gold import GoldDocument, GoldWord
 from shotgun_dist.lexicon import Lexicon
-from shotgun_dist.training import corpora
+from shotgun_dist.training.annotation import ALONE, NAME, NOTHING, WORD, annotated, polysemy
 from shotgun_dist.training.inflections import entries_by_spelling
 
 FOLDER = Path(__file__).parent / "sentences"
 _MARK = re.compile(r"\{([^{}|]+)\|([^{}|]+)\}")
 _SENSE = re.compile(r"(?:(.+)\.)?([nvar])(\d+)")
-_TAGS = {"name": corpora.NAME, "none": corpora.NOTHING, "word": corpora.WORD, "+": None}
+_TAGS = {"name": NAME, "none": NOTHING, "word": WORD, "+": None}
 _BOUNDARIES = "informal"  # In other files, a marked word may still be part of a multiword.
 
 
@@ -34,7 +34,8 @@ def written_sentences(lexicon: Lexicon) -> list[GoldDocument]:
 
 
 def parse_line(line: str, lexicon: Lexicon, bounded: bool) -> list[GoldWord]:
-    parts = _MARK.split(line)
+    """With `bounded`, a marked word is no part of a longer multiword."""
+    parts = _MARK.split(line)  # plain text, then a mark's text and its label, and so on
     words: list[GoldWord] = []
     for at in range(0, len(parts), 3):
         if re.search("[{}]", parts[at]):
@@ -47,25 +48,21 @@ def parse_line(line: str, lexicon: Lexicon, bounded: bool) -> list[GoldWord]:
 
 def _marked(text: str, label: str, lexicon: Lexicon, bounded: bool) -> GoldWord:
     if label in _TAGS:
-        return GoldWord(text, tag=corpora.ALONE if bounded and label == "word" else _TAGS[label])
+        return GoldWord(text, tag=ALONE if bounded and label == "word" else _TAGS[label])
     senses, lemma = [], None
     for name in label.split(","):
         if not (found := _SENSE.fullmatch(name.strip())):
             raise ValueError(f"{name} is no label")
         lemma, pos, rank = found[1] or lemma, "nvar".index(found[2]), int(found[3]) - 1
         entries = [lexicon.find_entry(lemma, pos)] if lemma else _entries_of(text.lower(), pos, lexicon)
-        entries = [entry for entry in entries if entry >= 0 and 0 <= rank < _count(entry, lexicon)]
+        entries = [entry for entry in entries if entry >= 0 and 0 <= rank < polysemy(lexicon, entry)]
         if not entries:
             raise ValueError(f"{text} has no sense {name}")
         senses.append(lexicon.entry_senses[entries[0]] + rank)
-    return corpora.annotated(text, senses, tag=corpora.ALONE if bounded else None)
-
-
-def _count(entry: int, lexicon: Lexicon) -> int:
-    return lexicon.entry_senses[entry + 1] - lexicon.entry_senses[entry]
+    return annotated(lexicon, text, senses, tag=ALONE if bounded else None)
 
 
 def _entries_of(spelling: str, pos: int, lexicon: Lexicon) -> list[int]:
     """Those of which it is a form, the one with most senses first: `days` is of `day`, though WordNet has both."""
-    entries = [entry for entry in entries_by_spelling().get(spelling, ()) if lexicon.entry_pos[entry] == pos]
-    return sorted(entries, key=lambda entry: -_count(entry, lexicon))
+    entries = [entry for entry in entries_by_spelling(lexicon).get(spelling, ()) if lexicon.entry_pos[entry] == pos]
+    return sorted(entries, key=lambda entry: -polysemy(lexicon, entry))

@@ -1,6 +1,7 @@
 import json
 import logging
 import shutil
+from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -8,31 +9,46 @@ import pytest
 
 from shotgun_dist import Annotator, ShotgunError
 from shotgun_dist.cli import main
+from shotgun_dist.lexicon import load_lexicon
+from shotgun_dist.settings import SIZES
+from shotgun_dist.training.corpora import own_corpus
 
 torch = pytest.importorskip("torch", reason="training needs the `train` extra")
 
-from shotgun_dist.training.context import loop, run  # noqa: E402
+from shotgun_dist.training.context import inputs, loop, material, run  # noqa: E402
 from shotgun_dist.training.context.pretrained import load_pretrained, load_teacher  # noqa: E402
 
-# The corpus gives `bank` senses that nobody would guess, so that only a model that has learned it can answer.
-TAUGHT = {"the bank was red": "bank%1:04:00::", "two banks were green": "bank%1:21:00::"}
-WORDS = sorted({word for text in TAUGHT for word in text.split()})
+RELEASE = Path(__file__).parents[1] / "releases" / "0.1.0"
+# Senses that nobody would guess, so that only a model that has learned them can answer. 0.1.0's tiny model knows BANKS.
+BANKS = {"the bank was red": "bank%1:04:00::", "two banks were green": "bank%1:21:00::"}
+CANS = {"the can was green": "can%1:08:00::"}
+WORDS = sorted({word for text in BANKS for word in text.split()})
 
 
-def write_corpus(folder):
+@pytest.fixture(scope="module", autouse=True)
+def corpora_read_once():
+    torch.set_num_threads(1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(inputs, "read_semcor", cache(inputs.read_semcor))
+        patch.setattr(material, "written_sentences", cache(material.written_sentences))
+        yield
+
+
+def write_corpus(stem, senses, documents, repeats):
+    """In each sentence, the word that begins with its key's lemma is annotated."""
     root, keys = ElementTree.Element("corpus"), []
-    for document in range(12):
+    for document in range(documents):
         text = ElementTree.SubElement(root, "text", id=f"d{document}")
-        for number, (words, key) in enumerate(list(TAUGHT.items()) * 400):
-            sentence = ElementTree.SubElement(text, "sentence")
+        for number, (words, key) in enumerate(list(senses.items()) * repeats):
+            sentence, name = ElementTree.SubElement(text, "sentence"), f"d{document}.s{number}"
+            lemma = key.partition("%")[0]
             for word in [*words.split(), "."]:
-                name = f"d{document}.s{number}"
-                tagged = {"id": name, "lemma": "bank", "pos": "NOUN"} if word.startswith("bank") else {}
+                tagged = {"id": name, "lemma": lemma, "pos": "NOUN"} if word.startswith(lemma) else {}
                 ElementTree.SubElement(sentence, "instance" if tagged else "wf", tagged).text = word
             keys.append(f"{name} {key}\n")
-    ElementTree.ElementTree(root).write(folder / "own.xml")
-    (folder / "own.key").write_text("".join(keys))
-    return [str(folder / "own.xml"), str(folder / "own.key")]
+    ElementTree.ElementTree(root).write(f"{stem}.xml")
+    Path(f"{stem}.key").write_text("".join(keys))
+    return [f"{stem}.xml", f"{stem}.key"]
 
 
 def write_tiny_encoder(folder, kind="bert", words=WORDS, width=32):
@@ -66,47 +82,100 @@ def write_tiny_encoder(folder, kind="bert", words=WORDS, width=32):
     return str(folder)
 
 
-def tiny_training(folder):
-    torch.set_num_threads(1)
-    command = ["train", "context", "-o", str(folder / "model"), "--corpus", *write_corpus(folder)]
-    command += ["--encoder", write_tiny_encoder(folder / "bert"), "--wordnet-share", "0.002"]
-    return [*command, "--epochs", "3", "--distil-epochs", "1"]
+def train(folder, *options):
+    command = ["train", "context", "-o", folder / "model", "--wordnet-share", 0.002, "--distil-epochs", 1, *options]
+    return main(list(map(str, command)))
 
 
-def assert_has_learned(model):
-    for size in ("context", "fast"):
-        rows = Annotator(model=model, size=size).annotate([f"{text}." for text in TAUGHT]).to_pylist()
-        assert [row["sense_key"] for row in rows if row["lemma"] == "bank"] == list(TAUGHT.values())
+def from_encoder(folder):
+    corpus = write_corpus(folder / "own", BANKS, documents=12, repeats=400)
+    return ["--corpus", *corpus, "--encoder", write_tiny_encoder(folder / "bert"), "--epochs", 3]
+
+
+def answers(model, senses):
+    """The keys that the model's sizes give to the annotated word of each text."""
+    found = {text: set() for text in senses}
+    for size in SIZES:
+        annotator = Annotator(model=model, size=size)
+        for text, key in senses.items():
+            rows = annotator.annotate(f"{text}.").to_pylist()
+            found[text].add(next((row["sense_key"] for row in rows if key.startswith(f"{row['lemma']}%")), None))
+    return found
+
+
+def assert_knows(model, senses):
+    assert answers(model, senses) == {text: {key} for text, key in senses.items()}
+
+
+@pytest.fixture(scope="module")
+def format_1(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("format-1")
+    shutil.unpack_archive(RELEASE / "context.tar.xz", folder, filter="data")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def format_2(nltk_data, tmp_path_factory):
+    """It has learned BANKS through teachers of other kinds and widths."""
+    folder = tmp_path_factory.mktemp("format-2")
+    teachers = [write_tiny_encoder(folder / f"large-{kind}", kind, width=48) for kind in ("mpnet", "bert")]
+    (folder / "more.txt").write_text("Two banks were red.\n\nThe bank was green.")
+    nothing_to_choose = write_corpus(folder / "one-sense", {"an aardvark": "aardvark%1:05:00::"}, 1, 1)
+    options = ["--teacher", *teachers, "--text", folder / "more.txt", "--development", *nothing_to_choose]
+    assert train(folder, *from_encoder(folder), *options) == 0
+    return folder / "model"
 
 
 def test_a_stopped_run_resumes_and_its_model_has_learned_the_corpus(nltk_data, tmp_path, monkeypatch, caplog, capsys):
-    model, command = tmp_path / "model", tiny_training(tmp_path)
+    model, options = tmp_path / "model", from_encoder(tmp_path)
 
     def interrupt(*_):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
         patch.setattr(run, "distil", interrupt)
-        assert main(command) == 130
+        assert train(tmp_path, *options) == 130
     with pytest.raises(ShotgunError, match="that `train` has finished"):
         Annotator(model=model)
-    assert main([*command, "--seed", "1"]) == 1
+    assert train(tmp_path, *options, "--seed", 1) == 1
     assert "a run with another seed" in capsys.readouterr().err
 
     caplog.clear()
     with caplog.at_level(logging.INFO):
-        assert main(command) == 0
+        assert train(tmp_path, *options) == 0
     assert "students, epoch 1" in caplog.text
     assert "teacher-1, epoch" not in caplog.text
     assert not (model / "checkpoints").exists()
-    assert_has_learned(shutil.move(model, tmp_path / "moved"))
+    assert_knows(shutil.move(model, tmp_path / "moved"), BANKS)
 
 
-def test_a_model_learns_the_corpus_through_teachers_of_other_kinds(nltk_data, tmp_path):
-    teachers = [write_tiny_encoder(tmp_path / f"large-{kind}", kind, width=48) for kind in ("mpnet", "bert")]
-    (tmp_path / "more.txt").write_text("Two banks were red.\n\nThe bank was green.")
-    assert main([*tiny_training(tmp_path), "--teacher", *teachers, "--text", str(tmp_path / "more.txt")]) == 0
-    assert_has_learned(tmp_path / "model")
+def test_a_model_learns_the_corpus_through_teachers_of_other_kinds(format_2):
+    assert_knows(format_2, BANKS)
+
+
+@pytest.mark.parametrize("start", ["format_1", "format_2"])
+def test_going_on_from_a_model_learns_one_short_document_and_keeps_the_rest(nltk_data, tmp_path, request, start):
+    start = request.getfixturevalue(start)
+    assert all(CANS[text] not in keys for text, keys in answers(start, CANS).items())
+    corpus = write_corpus(tmp_path / "own", CANS, documents=1, repeats=60)
+    # A tiny encoder cannot read SemCor, so only text of its own can show calibration that it is worth hearing.
+    development = write_corpus(tmp_path / "banks", BANKS, documents=1, repeats=200)
+    assert train(tmp_path, "--from", start, "--corpus", *corpus, "--development", *development) == 0
+    assert_knows(tmp_path / "model", CANS | BANKS)
+
+
+@pytest.fixture
+def refusal(tmp_path, capsys, monkeypatch):
+    """The message with which some options are refused, before SemCor is read or anything is written."""
+    monkeypatch.setattr(inputs, "read_semcor", lambda _: pytest.fail("SemCor was read"))
+
+    def message(*options):
+        before = set(tmp_path.rglob("*"))
+        assert train(tmp_path, *options) in (1, 2)
+        assert set(tmp_path.rglob("*")) == before
+        return capsys.readouterr().err
+
+    return message
 
 
 @pytest.mark.parametrize(
@@ -117,10 +186,46 @@ def test_a_model_learns_the_corpus_through_teachers_of_other_kinds(nltk_data, tm
         ("--encoder", "mpnet", WORDS, "Give --encoder an uncased bert"),
     ],
 )
-def test_an_unfit_encoder_is_refused(tmp_path, capsys, option, kind, words, cause):
-    assert main([*tiny_training(tmp_path), option, write_tiny_encoder(tmp_path / "unfit", kind, words)]) == 1
-    assert cause in capsys.readouterr().err
-    assert not (tmp_path / "model").exists()
+def test_an_unfit_encoder_is_refused(tmp_path, refusal, option, kind, words, cause):
+    fit, unfit = write_tiny_encoder(tmp_path / "bert"), write_tiny_encoder(tmp_path / "unfit", kind, words)
+    assert cause in refusal("--encoder", fit, option, unfit)
+
+
+def test_an_unfit_model_to_go_on_from_is_refused(tmp_path, refusal, format_1):
+    assert "holds no readable model.json" in refusal("--from", tmp_path)
+    assert "holds no readable model.json" in refusal("--from", "")
+    assert "a model of the kind 'ims'" in refusal("--from", RELEASE / "ims")
+    start = shutil.copytree(format_1, tmp_path / "start")
+    (start / "fast.onnx").unlink()
+    assert "fast.onnx" in refusal("--from", start)
+    card = json.loads((start / "model.json").read_bytes())
+    (start / "model.json").write_text(json.dumps(card | {"lexicon": "another"}))
+    assert "was built on another lexicon" in refusal("--from", start)
+
+
+def test_an_unfit_place_to_write_is_refused(tmp_path, refusal, format_1):
+    start = shutil.copytree(format_1, tmp_path / "start")
+    assert "is the model to go on from" in refusal("--from", start, "-o", start / ".." / "start")
+    assert "already holds a model" in refusal("--from", format_1, "-o", start)
+    assert "is a file" in refusal("--from", start, "-o", start / "model.json")
+    assert "holds other files" in refusal("--from", start, "--checkpoints", start)
+
+
+def test_unfit_data_is_refused(tmp_path, refusal, format_1):
+    xml, key = write_corpus(tmp_path / "own", BANKS, documents=1, repeats=1)
+    assert "--masc needs --from" in refusal("--masc", xml, key)
+    assert "too few documents" in refusal("--corpus", xml, key, "--encoder", write_tiny_encoder(tmp_path / "bert"))
+    assert "Give a CoNLL-U file" in refusal("--from", format_1, "--treebank", key)
+    assert "holds no tagged glosses" in refusal("--from", format_1, "--glosses", xml)
+    assert "missing.key" in refusal("--from", format_1, "--corpus", xml, tmp_path / "missing.key")
+    Path(key).write_text(Path(key).read_text().replace(":00::", ":77::"))
+    assert "own.key has no sense key of WordNet 3.0" in refusal("--from", format_1, "--corpus", xml, key)
+
+
+@pytest.mark.parametrize(("documents", "repeats", "held_out"), [(1, 3000, 0), (12, 10, 0), (12, 200, 1)])
+def test_only_a_large_corpus_of_the_users_has_documents_held_out(tmp_path, documents, repeats, held_out):
+    corpus = own_corpus(load_lexicon(), *map(Path, write_corpus(tmp_path / "own", CANS, documents, repeats)))
+    assert list(map(len, material._hold_out_own(corpus))) == [documents - held_out, held_out]
 
 
 def test_mpnets_distances_fall_in_its_buckets(tmp_path):
@@ -130,17 +235,10 @@ def test_mpnets_distances_fall_in_its_buckets(tmp_path):
     assert {distance: 32 * bias[128 + distance].item() for distance in buckets} == buckets
 
 
-def test_a_corpus_keyed_to_another_wordnet_is_refused(tmp_path, capsys):
-    xml, key = write_corpus(tmp_path)
-    Path(key).write_text(Path(key).read_text().replace(":00::", ":77::"))
-    assert main(["train", "context", "-o", str(tmp_path / "model"), "--corpus", xml, key]) == 1
-    assert "own.key has no sense key of WordNet 3.0" in capsys.readouterr().err
-
-
 def test_fit_resumes_in_mid_epoch_to_the_same_weights(tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", -1)
 
-    def train(name, steps):
+    def weights(name, steps):
         torch.manual_seed(0)
         model, data, budget = torch.nn.Linear(3, 1), torch.randn(2, 5, 4, 3), iter(range(steps))
 
@@ -160,8 +258,8 @@ def test_fit_resumes_in_mid_epoch_to_the_same_weights(tmp_path, monkeypatch):
         return model.weight
 
     with pytest.raises(StopIteration):
-        train("stopped.pt", 7)
-    assert torch.equal(train("stopped.pt", 3), train("unbroken.pt", 10))
+        weights("stopped.pt", 7)
+    assert torch.equal(weights("stopped.pt", 3), weights("unbroken.pt", 10))
 
 
 def test_a_model_of_a_later_format_is_refused(tmp_path):

@@ -22,16 +22,19 @@ class Batch:
     """Some passages. A matrix has a row for each of their words, with that word's candidates and then padding."""
 
     def __init__(self, source: TrainingSet, rows: np.ndarray) -> None:
+        # `words` are rows of the source. `spans` is (2, words): each one's first and last place in `pieces.values`.
         self.pieces, self.words, self.spans = source.passages.take(rows)
         self.cases = Ragged(source.passages.pieces.offsets, source.passages.cases).take(rows).values
         offsets, places = ranges(source.offsets[self.words], source.offsets[self.words + 1])
         word_of, candidates = owners(offsets), source.candidates
         self._shape = len(self.words), int(np.diff(offsets).max())
-        self._cells = tensor(word_of * self._shape[1] + np.arange(len(places)) - offsets[word_of])
-        self.synsets, columns = np.unique(candidates.synset[places].astype(np.int64), return_inverse=True)
-        self._pairs = tensor(word_of), tensor(columns)
+        column = np.arange(len(places)) - offsets[word_of]
+        self._cells = tensor(word_of * self._shape[1] + column)  # per candidate: its place in a flattened matrix
+        self.synsets, synset_of = np.unique(candidates.synset[places].astype(np.int64), return_inverse=True)
+        self._word_of, self._synset_of = tensor(word_of), tensor(synset_of)  # per candidate
 
-        self.columns = self._matrix(self._pairs[1], 0)  # each candidate's place in `synsets`
+        # Matrices of the source's `Candidates`, then its `Targets`.
+        self.columns = self._matrix(self._synset_of, 0)  # each candidate's place in `synsets`
         self.classes = self._matrix(tensor(candidates.of_class[places].astype(np.int64)), 0)
         self.entries = self._matrix(tensor(candidates.entry[places]), -1)
         self.right = self._matrix(tensor(candidates.right[places]), False)
@@ -50,7 +53,7 @@ class Batch:
 
     def cosines(self, words: Tensor, synsets: Tensor) -> Tensor:
         """A matrix, from the vectors of the words and of `self.synsets`. Padding has -1."""
-        products = torch.linalg.vecdot(words.index_select(0, self._pairs[0]), synsets.index_select(0, self._pairs[1]))
+        products = torch.linalg.vecdot(words.index_select(0, self._word_of), synsets.index_select(0, self._synset_of))
         return self._matrix(products, -1)
 
     def scores(self, words: Tensor, synsets: Tensor) -> Tensor:
@@ -61,10 +64,12 @@ class Batch:
         return scores.logsumexp(1) - scores.masked_fill(~self.right, IMPOSSIBLE).logsumexp(1)
 
     def with_lemmas_given(self, scores: Tensor) -> Tensor:
+        """Rules out the senses of other lemmas and parts of speech than the right one."""
         entry = self.entries.masked_fill(~self.right, -1).amax(1, keepdim=True)
         return scores.masked_fill(self.entries != entry, IMPOSSIBLE)
 
     def hits(self, scores: Tensor) -> Tensor:
+        """Per word: whether its best candidate is right."""
         return self.right.gather(1, scores.argmax(1, keepdim=True)).view(-1)
 
 

@@ -28,7 +28,10 @@ _SPOT_CHECKS = 0.08  # and so does this share of the others.
 
 
 class Students(nn.Module):
+    """The sizes, with the table of sense vectors that they share and train."""
+
     def __init__(self, sizes: dict[str, Student], pieces: Tensor, teacher: Teacher) -> None:
+        """`pieces` is (word pieces, width), and is not trained."""
         super().__init__()
         self.sizes, self._modules_by_size = sizes, nn.ModuleDict(sizes)
         self._pieces, self._taught_senses = pieces, teacher.senses
@@ -56,9 +59,8 @@ class Students(nn.Module):
             deep = early.in_doubt() | (torch.rand_like(batch.is_word) < _SPOT_CHECKS)
             deep[0] = True  # so that there is something to deepen
             rows = deep.nonzero().view(-1)
-            late = _Answers(
-                batch, outputs.detach().index_copy(0, rows, student.late(student.deepen(reading, rows))), senses
-            )
+            deepened = student.late(student.deepen(reading, rows))
+            late = _Answers(batch, outputs.detach().index_copy(0, rows, deepened), senses)
             total = total + _EARLY * early.losses(taught, chances).sum() + late.losses(taught, chances)[rows].sum()
         return total
 
@@ -67,6 +69,7 @@ class _Answers:
     """What one exit says of a batch's words."""
 
     def __init__(self, batch: Batch, outputs: Tensor, senses: Tensor) -> None:
+        """`outputs` has the exit's row for each word, and `senses` a unit vector for each of `batch.synsets`."""
         vectors, word, classes = outputs.split([outputs.shape[1] - len(LOGITS), 1, len(LOGITS) - 1], 1)
         self._batch, self._vectors = batch, functional.normalize(vectors)
         self._cosines = batch.cosines(self._vectors, senses)
@@ -79,7 +82,8 @@ class _Answers:
         batch, word = self._batch, self._word_odds.sigmoid()
         sure = torch.maximum(word * self.scores.softmax(1).amax(1), 1 - word)
         wrong = (batch.sense_weight > 0) & ~batch.hits(self.scores)
-        return (sure < 1 - _DOUBT) | wrong | ((batch.word_weight > 0) & ((word - batch.is_word).abs() > 0.5))
+        wrong |= (batch.word_weight > 0) & ((word - batch.is_word).abs() > 0.5)
+        return (sure < 1 - _DOUBT) | wrong
 
     def losses(self, taught: Tensor, chances: Tensor) -> Tensor:
         """Per word: how far it is from the teacher's chances and vector, and from its annotation."""
@@ -92,6 +96,7 @@ class _Answers:
 
 
 def _softened(batch: Batch, cosines: Tensor) -> Tensor:
+    """The log chance of each candidate, at the temperature of distilling."""
     return ((SHARPNESS * cosines + batch.weak_prior) / _TEMPERATURE).log_softmax(1)
 
 
@@ -122,7 +127,8 @@ def distil(
     def steps_of(epoch: int) -> list[Step]:
         source = set_of(epoch)
         batches = source.batches(schedule.batch, np.random.default_rng([schedule.seed, epoch]))
-        return [partial(loss, source, taught, rows) for taught in [teacher.label(source)] for rows in batches]
+        taught = teacher.label(source)
+        return [partial(loss, source, taught, rows) for rows in batches]
 
     def report() -> str:
         sizes = students.sizes.items()

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.ragged import Ragged
 from shotgun_dist.training.context.batch import IMPOSSIBLE, PIECES_PER_WORD, SHARPNESS, Batch, accuracy
 from shotgun_dist.training.context.device import DEVICE, tensor
@@ -30,14 +31,14 @@ class FineTuned(NamedTuple):
     senses: Tensor  # per synset, of length 1
 
 
-class _Pair(nn.Module):
-    """The two sides. Without `glosses` they keep the states that the pretrained encoder gave them."""
+class _BiEncoder(nn.Module):
+    """Gives vectors to words and to senses. Without `glosses`, senses keep the states that they first had."""
 
     guesses: Tensor  # each synset's vector when its gloss was last read
 
-    def __init__(self, encoder: Encoder, states: Tensor, glosses: Ragged | None) -> None:
+    def __init__(self, lexicon: Lexicon, encoder: Encoder, states: Tensor, glosses: Ragged | None) -> None:
         super().__init__()
-        self.encoder, self.senses, self._glosses = encoder, SenseVectors(states), glosses
+        self.encoder, self.senses, self._glosses = encoder, SenseVectors(lexicon, states), glosses
         axes = self.senses.axes
         encoder.project = linear_of(axes, -axes @ self.senses.centre)
         for layer in encoder.layers:
@@ -65,13 +66,11 @@ class _Pair(nn.Module):
         # Guesses are never scored: the encoder would learn to tell them from what it has just read.
         table = vectors.new_zeros(len(batch.synsets), vectors.shape[1]).index_copy(0, places, vectors)
         read = table.any(1)[batch.columns]
-        cosines = batch.scores(words, table).masked_fill(~read, IMPOSSIBLE)
-        right = (cosines - batch.prior).masked_fill(~batch.right, IMPOSSIBLE).amax(1)
-        contrast = (SHARPNESS * words @ vectors.T).logsumexp(1) - right
-        return (
-            torch.where((read & batch.right).any(1), batch.losses(cosines) + _CONTRAST * contrast, 0)
-            @ batch.sense_weight
-        )
+        scores = batch.scores(words, table).masked_fill(~read, IMPOSSIBLE)
+        of_right = (scores - batch.prior).masked_fill(~batch.right, IMPOSSIBLE).amax(1)
+        contrast = (SHARPNESS * words @ vectors.T).logsumexp(1) - of_right
+        right_was_read = (read & batch.right).any(1)
+        return torch.where(right_was_read, batch.losses(scores) + _CONTRAST * contrast, 0) @ batch.sense_weight
 
     @torch.no_grad()
     def _worth_reading(self, batch: Batch, words: Tensor) -> Tensor:
@@ -84,6 +83,7 @@ class _Pair(nn.Module):
 
 
 def finetune(
+    lexicon: Lexicon,
     encoder: Encoder,
     states: Tensor,
     glosses: Ragged | None,
@@ -92,17 +92,17 @@ def finetune(
     schedule: Schedule,
 ) -> FineTuned:
     """Train the encoder in place. `states` are its first reading of the glosses, which it trains on if given."""
-    pair, words = _Pair(encoder, states, glosses), schedule.batch / PIECES_PER_WORD
-    heads = [*encoder.project.parameters(), pair.senses.project, pair.senses.supersense.weight]
+    model, words = _BiEncoder(lexicon, encoder, states, glosses), schedule.batch / PIECES_PER_WORD
+    heads = [*encoder.project.parameters(), model.senses.project, model.senses.supersense.weight]
     body = [encoder.positions, *encoder.norm.parameters(), *encoder.stack.parameters()]
     groups = [{"params": body, "lr": _ENCODER_RATE / states.shape[1]}, {"params": heads, "lr": _HEAD_RATE}]
     optimizers = [
         torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.05, fused=True),
-        torch.optim.SGD([pair.senses.free.weight], _FREE_VECTOR_RATE * words),
+        torch.optim.SGD([model.senses.free.weight], _FREE_VECTOR_RATE * words),
     ]
 
     def loss(source: TrainingSet, rows: np.ndarray, step: int) -> Tensor:
-        return pair.loss(source, rows, step) / words
+        return model.loss(source, rows, step) / words
 
     def steps_of(epoch: int) -> list[Step]:
         source = set_of(epoch)
@@ -110,7 +110,7 @@ def finetune(
         return [partial(loss, source, rows, step) for step, rows in enumerate(batches)]
 
     def scores_of(batch: Batch) -> Tensor:
-        return batch.scores(batch.vectors(encoder), pair.vectors(batch.synsets))
+        return batch.scores(batch.vectors(encoder), model.vectors(batch.synsets))
 
-    fit(pair, optimizers, schedule, steps_of, partial(accuracy, scores_of, tests))
-    return FineTuned(encoder, pair.vectors(np.arange(len(states))))
+    fit(model, optimizers, schedule, steps_of, partial(accuracy, scores_of, tests))
+    return FineTuned(encoder, model.vectors(np.arange(len(states))))

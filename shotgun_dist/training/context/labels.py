@@ -12,14 +12,14 @@ from shotgun_dist.text import Reader, Words, running_text
 from shotgun_dist.text import characters as ch
 from shotgun_dist.text import words as wd
 from shotgun_dist.text.tagged import as_written
-from shotgun_dist.training import corpora
+from shotgun_dist.training.annotation import ALONE, NAME, NOTHING, WORD, known_senses
 
 # What an annotated word is said to be.
 _UNKNOWN, _SENSE, _WORD, _NOTHING, _NAME, _PERHAPS_KNOWN_NAME = range(6)
 _STATUS_OF_TAG = {
-    **dict.fromkeys((corpora.NOTHING, *"IN TO DT WDT PRP PRP$ WP WRB EX POS MD CC UH RP".split()), _NOTHING),
-    **dict.fromkeys((corpora.WORD, corpora.ALONE), _WORD),
-    corpora.NAME: _NAME,
+    **dict.fromkeys((NOTHING, *"IN TO DT WDT PRP PRP$ WP WRB EX POS MD CC UH RP".split()), _NOTHING),
+    **dict.fromkeys((WORD, ALONE), _WORD),
+    NAME: _NAME,
     "NNP": _PERHAPS_KNOWN_NAME,
 }
 _SELDOM_A_WORD = 5  # A spelling that is counted less often than this, and that the rules call a name, is one.
@@ -30,8 +30,8 @@ class Labels(NamedTuple):
 
     words: Words  # every proposal
     senses: Ragged
-    readings: np.ndarray  # per candidate
-    right: np.ndarray  # per candidate
+    readings: np.ndarray  # per candidate: see `evidence.all_senses`
+    right: np.ndarray  # per candidate: whether the annotation gives just these tokens that sense
     answers: Ragged  # the right senses of the annotated word in which each begins, which may be none of its own
     is_word: np.ndarray  # 1 or 0 by the annotation, or NaN where that does not tell
     guess: np.ndarray  # the same by the rules, where they can be trusted and the annotation says nothing
@@ -44,28 +44,28 @@ class Labels(NamedTuple):
         end = start + np.array([len(as_written(word.text)) for word in gold], np.int64)
         words = reader.read_texts(texts, check_language=False, overlapping=True)
         tokens = words.tokens
+
+        # Per proposal: the annotated words in which it begins and ends, and how it lies against the first.
         own, last = (np.searchsorted(start, tokens.start[at], "right") - 1 for at in (words.first, words.last))
         inside = tokens.end[words.last] <= end[own]
-        begins = tokens.start[words.first] == start[own]
-        exact = begins & (tokens.end[words.stop - 1] == end[own])
+        exact = (tokens.start[words.first] == start[own]) & (tokens.end[words.stop - 1] == end[own])
 
         senses, readings = all_senses(words, 0, len(words))
-        answers = Ragged.from_lists([corpora.senses_of(word) if word.keys else () for word in gold]).take(own)
+        answers = Ragged.from_lists([known_senses(reader.lexicon, word.keys) if word.keys else () for word in gold])
+        answers = answers.take(own)
         right = is_among(senses, answers) & np.repeat(exact, senses.lengths)
+
         statuses = np.array(list(map(_status, gold)), np.int8)
         status, single = statuses[own], words.kind == wd.SINGLE
-        bounded = np.array([word.tag not in (None, corpora.WORD) for word in gold], np.bool_)[own]
-        fits_name = np.logical_or.reduceat(words.lexicon.sense_capitalised[senses.values], senses.offsets[:-1])
-        is_word = np.select(
-            [
-                np.logical_or.reduceat(right, senses.offsets[:-1]) | (inside & exact & (status == _WORD)),
-                inside & ((status == _NOTHING) | (status == _NAME) & (single | ~exact)),
-                inside & (status == _PERHAPS_KNOWN_NAME) & ~fits_name,
-                ~inside & (bounded | (statuses[last] == _NAME)),
-            ],
-            [1, 0, 0, 0],
-            np.nan,
-        )
+        has_known_end = np.array([word.tag not in (None, WORD) for word in gold], np.bool_)[own]
+        fits_name = _any_of(words.lexicon.sense_capitalised[senses.values], senses)
+        has_sense = _any_of(right, senses) | (inside & exact & (status == _WORD))
+        # A multiword that is just the name is not judged, since WordNet may have it in that meaning.
+        unknown_name = ((status == _NAME) & (single | ~exact)) | ((status == _PERHAPS_KNOWN_NAME) & ~fits_name)
+        has_none = inside & ((status == _NOTHING) | unknown_name)
+        wrongly_joined = ~inside & (has_known_end | (statuses[last] == _NAME))
+        is_word = np.select([has_sense, has_none | wrongly_joined], [1, 0], np.nan)
+
         guess = np.where(np.isnan(is_word) & (status == _UNKNOWN), _guess(words, senses), np.nan)
         natural = np.array([word.natural for word in gold], np.bool_)[own]
         return cls(words, senses, readings, right, answers, is_word, guess, natural)
@@ -73,7 +73,7 @@ class Labels(NamedTuple):
     @property
     def has_sense(self) -> np.ndarray:
         """Whether a right sense is among each word's."""
-        return np.logical_or.reduceat(self.right, self.senses.offsets[:-1])
+        return _any_of(self.right, self.senses)
 
     def counts_elsewhere(self, counts: np.ndarray, counted: np.ndarray) -> np.ndarray:
         """Per candidate: its count without its document's share, as for unseen text. `counted` is per document."""
@@ -87,7 +87,13 @@ class Labels(NamedTuple):
 
 def is_among(senses: Ragged, answers: Ragged) -> np.ndarray:
     """Whether each sense is in the same row of the answers."""
-    return np.isin(owners(senses.offsets) << 32 | senses.values, owners(answers.offsets) << 32 | answers.values)
+    asked, right = ((owners(each.offsets) << 32) | each.values for each in (senses, answers))  # row and sense as one
+    return np.isin(asked, right)
+
+
+def _any_of(flags: np.ndarray, senses: Ragged) -> np.ndarray:
+    """Per word: whether the flag of any of its candidates is set."""
+    return np.logical_or.reduceat(flags, senses.offsets[:-1])
 
 
 def _lay_out(documents: Sequence[GoldDocument]) -> tuple[list[str], np.ndarray]:
@@ -106,8 +112,8 @@ def _guess(words: Words, senses: Ragged) -> np.ndarray:
     """The rules are nearly always right about a word in lower case, and about a name that is seldom anything else."""
     shape, single = words.tokens.shape[words.first], words.kind == wd.SINGLE
     counts = np.add.reduceat(words.lexicon.sense_count[senses.values], senses.offsets[:-1])
-    named = (words.objections & wd.UNKNOWN_NAME != 0) & (shape == ch.TITLE) & (counts < _SELDOM_A_WORD)
+    called_name = (words.objections & wd.UNKNOWN_NAME) != 0
+    has_telling_capital = (shape == ch.TITLE) & ~words.tokens.opens_sentence[words.first]
+    named = called_name & has_telling_capital & (counts < _SELDOM_A_WORD)
     plain = (shape == ch.LOWER) & (single | (words.kind == wd.HYPHENATED))
-    return np.select(
-        [plain, named & ~words.tokens.opens_sentence[words.first]], [words.chance * (words.objections == 0), 0], np.nan
-    )
+    return np.select([plain, named], [words.chance * (words.objections == 0), 0], np.nan)

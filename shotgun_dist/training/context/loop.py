@@ -41,7 +41,7 @@ def fit(
 ) -> None:
     """The learning rates rise briefly to those of the optimizers, then fall in a line to zero."""
     epochs, _, seed, checkpoint = schedule
-    peaks = [group["lr"] for optimizer in optimizers for group in optimizer.param_groups]
+    peaks = [group["lr"] for optimizer in optimizers for group in optimizer.param_groups]  # A checkpoint has others.
     parts: list[nn.Module | torch.optim.Optimizer] = [model, *optimizers]
     first_epoch = first_step = 0
     if checkpoint.exists():
@@ -52,9 +52,7 @@ def fit(
 
     groups = [group for optimizer in optimizers for group in optimizer.param_groups]
     saved_at = time.monotonic()
-    batches: Sequence[Step]
     for epoch in range(first_epoch, epochs):
-        batches = ()  # The last epoch's text is let go before the next is made.
         batches = steps_of(epoch)
         steps = range(first_step if epoch == first_epoch else 0, len(batches))
         model.train()
@@ -81,4 +79,5 @@ def fit(
                 model.eval()
                 log.info("%s, epoch %d, step %d: %s", checkpoint.stem, epoch + 1, step + 1, report())
                 model.train()
+        del batches  # Its text is let go before the next epoch's is made.
     model.eval()

@@ -1,29 +1,31 @@
 """The text that a model learns from, and the part of it that each epoch shows."""
 
+import math
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from shotgun_dist.evaluation.gold import GoldDocument, GoldWord
+from shotgun_dist.evaluation.gold import GoldDocument
 from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.text import Reader
-from shotgun_dist.training import corpora
+from shotgun_dist.training.annotation import count_annotated, known_senses, unannotated
+from shotgun_dist.training.context.inputs import Inputs
 from shotgun_dist.training.context.swaps import swap_annotated, swap_plain
-from shotgun_dist.training.context.training_set import Emphasis
-from shotgun_dist.training.corpora import is_ambiguous, senses_of
-from shotgun_dist.training.inflections import all_inflections
+from shotgun_dist.training.context.training_set import Emphasis, Sources
+from shotgun_dist.training.glosses import wordnet_definitions, wordnet_examples
 from shotgun_dist.training.lexicon import ordered_synsets
 from shotgun_dist.training.roughening import roughen
-from shotgun_dist.training.splits import hold_out, split_corpus
+from shotgun_dist.training.semcor import with_omissions_marked
+from shotgun_dist.training.splits import hold_out, share_of
 from shotgun_dist.training.written import written_sentences
 
-_DEFINING_RELATIONS = ("hypernyms", "instance_hypernyms", "part_holonyms", "derivationally_related_forms", "pertainyms")
+_Item = TypeVar("_Item")
 _OWN_WORDS = 50_000  # A smaller corpus of the user's is repeated in each epoch, up to this or to _MOST_REPEATS.
 _MOST_REPEATS = 8
+_FEW_ANNOTATED = 2000  # With fewer, every word is needed, and a twentieth would measure nothing.
 _GROUP_SIZES = (1, 1, 1, 2, 3, 5)
 
 
@@ -32,7 +34,7 @@ class Use(NamedTuple):
 
     teacher_share: float  # of it in an epoch of fine-tuning a teacher
     student_share: float
-    swapped: float  # of its words
+    swapped: float  # the share of its words
     roughened: float  # of its sentences
     emphasis: Emphasis
 
@@ -50,79 +52,86 @@ _USES = {
 }
 
 
-class Inputs(NamedTuple):
-    corpus: list[GoldDocument]  # SemCor, or what takes its place
-    own: list[GoldDocument]  # to be learned beside it
-    masc: list[GoldDocument]
-    texts: list[str]
-    gloss_files: Sequence[Path]
-    share: float  # of WordNet's examples and definitions, and of the written sentences
-
-
 @dataclass(frozen=True)
 class Material:
     reader: Reader
-    sources: dict[str, list[GoldDocument]]
+    sources: dict[str, list[GoldDocument]]  # by their names in _USES
     plain: list[str]  # for the students alone
-    held_out: dict[str, list[GoldDocument]]
+    held_out: dict[str, list[GoldDocument]]  # by the name of their source or option; none is empty
     counts: np.ndarray  # per sense: how often the corpus or WordNet's concordances have it
     recent: np.ndarray  # per sense: how often the written sentences and the user's own corpus have it
 
     @classmethod
     def gather(cls, inputs: Inputs, reader: Reader, seed: int) -> Self:
-        lexicon = reader.lexicon
-        dense, sparse, held_out = split_corpus(inputs.corpus)
-        counts = np.maximum(lexicon.sense_count, _count(lexicon, [*dense, *sparse, *held_out]))
-        glosses = {document.id: document for document in corpora.tagged_glosses(inputs.gloss_files)}
-        synsets = _share_of(list(enumerate(ordered_synsets())), inputs.share)
+        lexicon, (dense, sparse, unseen) = reader.lexicon, inputs.corpus
+        synsets = share_of(list(enumerate(ordered_synsets())), inputs.share)
+        glosses, definitions = wordnet_definitions(lexicon, synsets, inputs.glosses, random.Random(seed))
         sources = {
-            "dense": [corpora.with_decisions(document, dense=True) for document in dense],
-            "sparse": [corpora.with_decisions(document, dense=False) for document in sparse],
-            "examples": corpora.wordnet_examples(synsets),
-            **_definitions(lexicon, synsets, glosses, random.Random(seed)),
+            "dense": [with_omissions_marked(document, dense=True) for document in dense],
+            "sparse": [with_omissions_marked(document, dense=False) for document in sparse],
+            "examples": wordnet_examples(lexicon, synsets),
+            "glosses": glosses,
+            "definitions": definitions,
         }
-        tests = {"corpus": [corpora.with_decisions(document, dense=bool(dense)) for document in held_out]}
-        written = _share_of(written_sentences(lexicon), inputs.share)
-        for name, documents in {"written": written, "masc": inputs.masc, "own": inputs.own}.items():
-            sources[name], tests[name] = hold_out(documents)
-        recent = _count(lexicon, [*sources["written"], *sources["own"]])
-        if own_words := sum(len(document.words) for document in sources["own"]):
-            sources["own"] *= min(max(1, _OWN_WORDS // own_words), _MOST_REPEATS)
+        held_out = {"corpus": [with_omissions_marked(document, dense=bool(dense)) for document in unseen]}
+        sources["written"], held_out["written"] = hold_out(share_of(written_sentences(lexicon), inputs.share))
+        sources["masc"], held_out["masc"] = hold_out(inputs.masc)
+        own, held_out["own"] = _hold_out_own(inputs.own)
+        sources["own"] = _repeated(own)
+        held_out |= {"development": inputs.development, "treebanks": inputs.treebanks}
+
         plain = list(inputs.texts)
         random.Random(seed).shuffle(plain)
+        counts = np.maximum(lexicon.sense_count, _count(lexicon, [*dense, *sparse, *unseen]))
+        recent = _count(lexicon, [*sources["written"], *own])
         for documents in sources.values():
             random.Random(seed).shuffle(documents)
-        return cls(reader, sources, plain, {name: own for name, own in tests.items() if own}, counts, recent)
+        held_out = {name: documents for name, documents in held_out.items() if documents}
+        return cls(reader, sources, plain, held_out, counts, recent)
 
-    def teacher_epoch(self, number: int, rng: random.Random) -> list[tuple[Emphasis, list[GoldDocument]]]:
+    def teacher_epoch(self, number: int, rng: random.Random) -> Sources:
+        """A teacher weighs all sources alike."""
         return [
             (Emphasis(counted=_USES[name].emphasis.counted), self._shown(name, _USES[name].teacher_share, number, rng))
             for name in self.sources
         ]
 
-    def student_epoch(self, number: int, rng: random.Random) -> list[tuple[Emphasis, list[GoldDocument]]]:
+    def student_epoch(self, number: int, rng: random.Random) -> Sources:
         shown = {name: self._shown(name, _USES[name].student_share, number, rng) for name in self.sources}
         shown["written"] = _run_together(shown["written"], rng)
         plain = _USES["plain"]
-        texts = swap_plain(_turn(self.plain, plain.student_share, number), plain.swapped, rng, self.reader)
-        shown["plain"] = corpora.unannotated(texts)
+        texts = swap_plain(self.reader, _turn(self.plain, plain.student_share, number), plain.swapped, rng)
+        shown["plain"] = unannotated(texts)
         return [
             (_USES[name].emphasis, [roughen(document, _USES[name].roughened, rng) for document in documents])
             for name, documents in shown.items()
         ]
 
     def _shown(self, name: str, share: float, epoch: int, rng: random.Random) -> list[GoldDocument]:
+        """An epoch's part of a source, with some words swapped."""
+        lexicon, swapped = self.reader.lexicon, _USES[name].swapped
         return [
-            GoldDocument(document.id, [swap_annotated(words, _USES[name].swapped, rng) for words in document.sentences])
+            GoldDocument(document.id, [swap_annotated(lexicon, words, swapped, rng) for words in document.sentences])
             for document in _turn(self.sources[name], share, epoch)
         ]
 
 
+def _hold_out_own(documents: list[GoldDocument]) -> tuple[list[GoldDocument], list[GoldDocument]]:
+    kept, held_out = hold_out(documents)
+    return (kept, held_out) if count_annotated(kept) >= _FEW_ANNOTATED else (documents, [])
+
+
+def _repeated(documents: list[GoldDocument]) -> list[GoldDocument]:
+    words = sum(len(document.words) for document in documents)
+    return documents * min(max(1, _OWN_WORDS // words), _MOST_REPEATS) if words else []
+
+
 def _count(lexicon: Lexicon, documents: Iterable[GoldDocument]) -> np.ndarray:
-    """A word with several right senses counts for each in part."""
-    answers = [senses_of(word) for document in documents for word in document.words if word.keys]
-    senses = np.array([sense for own in answers for sense in own], np.int64)
-    return np.bincount(senses, [1 / len(own) for own in answers for _ in own], len(lexicon.sense_entry))
+    """Per sense. A word with several right senses counts for each in part."""
+    answers = [known_senses(lexicon, word.keys) for document in documents for word in document.words if word.keys]
+    senses = np.array([sense for answer in answers for sense in answer], np.int64)
+    parts = [1 / len(answer) for answer in answers for _ in answer]
+    return np.bincount(senses, parts, len(lexicon.sense_entry))
 
 
 def _run_together(documents: list[GoldDocument], rng: random.Random) -> list[GoldDocument]:
@@ -134,34 +143,7 @@ def _run_together(documents: list[GoldDocument], rng: random.Random) -> list[Gol
     return groups
 
 
-def _share_of(items: list[Any], share: float) -> list[Any]:
-    return [item for at, item in enumerate(items) if at * share % 1 < share]
-
-
-def _turn(items: list[Any], share: float, epoch: int) -> list[Any]:
+def _turn(items: Sequence[_Item], share: float, epoch: int) -> list[_Item]:
     """A source that is shown in part is gone through in turn."""
-    size = -int(-len(items) * share // 1)
+    size = math.ceil(len(items) * share)
     return [items[at % len(items)] for at in range(epoch * size, (epoch + 1) * size)]
-
-
-def _definitions(
-    lexicon: Lexicon, synsets: list[tuple[int, Any]], tagged: dict[str, GoldDocument], rng: random.Random
-) -> dict[str, list[GoldDocument]]:
-    """`lemma: definition`. Where nobody has tagged the definition, the synset's relatives are found in it."""
-    sources: dict[str, list[GoldDocument]] = {"glosses": [], "definitions": []}
-    for row, synset in synsets:
-        name, members = lexicon.synset_ids[row].as_py(), lexicon.synset_senses.row(row).tolist()
-        ambiguous = list(filter(is_ambiguous, members))
-        if name in tagged:
-            words = tagged[name].words[:-1]  # less the closing semicolon
-        elif ambiguous:
-            relatives = [other for relation in _DEFINING_RELATIONS for other in lexicon.related[relation].row(row)]
-            senses = lexicon.synset_senses.take(np.array(relatives, np.int64)).values.tolist()
-            words = corpora.find_senses(synset.definition(), senses, natural=True)
-        else:
-            continue
-        sense = rng.choice(ambiguous or members)
-        lemma = all_inflections()[lexicon.sense_entry[sense]][0].spelling
-        sentence = [corpora.annotated(lemma, [sense], natural=False), GoldWord(":"), *words]
-        sources["glosses" if name in tagged else "definitions"].append(GoldDocument(name, [sentence]))
-    return sources

@@ -20,7 +20,7 @@ class TrainingOptions:
     epochs: int
     distil_epochs: int
     seed: int
-    wordnet_share: float = 1.0  # of WordNet's examples and definitions, and of the written sentences
+    wordnet_share: float = 1.0  # of all that is learned from, but for `corpus`
     corpus: Sequence[Path] = ()
     masc: Sequence[Path] = ()
     development: Sequence[Sequence[Path]] = ()

@@ -19,7 +19,8 @@ class Inputs:
     """What a linear layer was given."""
 
     def __init__(self, width: int) -> None:
-        self.low, self.high, self.products = torch.zeros(width), torch.zeros(width), torch.zeros(width, width)
+        self.low, self.high = torch.zeros(width), torch.zeros(width)  # each channel's range
+        self.products = torch.zeros(width, width)  # of each pair of channels, summed
 
     def add(self, _layer: nn.Module, inputs: tuple[Tensor]) -> None:
         given = inputs[0].cpu()

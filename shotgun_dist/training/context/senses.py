@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from tqdm import tqdm
 
-from shotgun_dist.lexicon import RELATIONS, load_lexicon
+from shotgun_dist.lexicon import RELATIONS, Lexicon
 from shotgun_dist.ragged import Ragged
 from shotgun_dist.scoring.pieces import Pieces
 from shotgun_dist.text.tokenizer import tokenize
@@ -18,7 +18,8 @@ from shotgun_dist.training.context.network import Encoder
 DIMENSIONS = 256
 _MOST_PIECES = 40
 _GLOSSES_AT_ONCE = 3000 if DEVICE.type == "cuda" else 60
-_UPWARD = ("hypernyms", "instance_hypernyms", "similar_tos", "pertainyms")
+_PARENTS = ("hypernyms", "instance_hypernyms")
+_UPWARD = (*_PARENTS, "similar_tos", "pertainyms")
 _SIDEWAYS = ("derivationally_related_forms", "verb_groups", "topic_domains", "also_sees", "attributes")
 
 
@@ -34,6 +35,7 @@ def as_passages(texts: list[str], pieces: Pieces) -> Ragged:
 
 @torch.no_grad()
 def read_glosses(encoder: Encoder, glosses: Ragged) -> Tensor:
+    """(glosses, width): the mean state of each."""
     count = len(glosses.lengths)
     blocks = np.array_split(np.arange(count), 1 + count // _GLOSSES_AT_ONCE)
     return torch.cat([encoder.means(glosses.take(rows)) for rows in tqdm(blocks, "glosses", disable=None, delay=10)])
@@ -50,17 +52,19 @@ class SenseVectors(nn.Module):
     Sharing is what lets a sense that no corpus shows learn from those that one does.
     """
 
-    def __init__(self, glosses: Tensor) -> None:
+    def __init__(self, lexicon: Lexicon, glosses: Tensor) -> None:
         """It is given the mean state of each gloss, and starts as that state's main part."""
         super().__init__()
-        lexicon = load_lexicon()
         self.centre = glosses.mean(0)
         self._glosses = functional.normalize(glosses - self.centre)
         self.axes = main_axes(self._glosses)
-        upward, parents, own = _links(_UPWARD), _links(_UPWARD[:2]), self._glosses.numpy(force=True)
-        self._relatives = tensor(np.hstack([_links(RELATIONS) @ own, upward @ own]))
-        kin = sparse.identity(len(own), np.float32) + 0.7 * upward + 0.5 * parents @ parents + 0.7 * _links(_SIDEWAYS)
-        kin = sparse.csr_array(kin)
+        own = self._glosses.numpy(force=True)
+        upward, parents, sideways = (_links(lexicon, names) for names in (_UPWARD, _PARENTS, _SIDEWAYS))
+        # Per synset: the mean gloss of all its relatives, and beside it that of those above it.
+        self._relatives = tensor(np.hstack([_links(lexicon, RELATIONS) @ own, upward @ own]))
+        # (synsets, synsets): how much of each one's free vector a synset takes.
+        itself = sparse.identity(len(own), np.float32)
+        kin = sparse.csr_array(itself + 0.7 * upward + 0.5 * parents @ parents + 0.7 * sideways)
         self._kin, self._shares = Ragged(kin.indptr, kin.indices.astype(np.int64)), Ragged(kin.indptr, kin.data)
         self._supersenses = tensor(lexicon.synset_supersense.astype(np.int64))
 
@@ -87,9 +91,8 @@ class SenseVectors(nn.Module):
         return functional.normalize(read + self.supersense(self._supersenses[rows]) + shared)
 
 
-def _links(relations: tuple[str, ...]) -> sparse.csr_array:
+def _links(lexicon: Lexicon, relations: tuple[str, ...]) -> sparse.csr_array:
     """The matrix that takes a mean over each synset's relatives."""
-    lexicon = load_lexicon()
     size = len(lexicon.synset_ids)
     matrices = [
         sparse.csr_array((np.ones(len(targets), np.float32), targets, offsets), shape=(size, size))

@@ -19,7 +19,7 @@ class Queries(NamedTuple):
     """Some words, laid out as a grid with the rows of the packed passages and as many words in each."""
 
     words: Tensor  # per place of the grid; a spare place repeats some word
-    places: Tensor  # per word
+    places: Tensor  # per word: its place in the flattened grid
     mask: Tensor  # (rows, 1, places in a row, cells in a row)
 
     @classmethod
@@ -30,7 +30,8 @@ class Queries(NamedTuple):
         order, counts = np.argsort(row, kind="stable"), np.bincount(row, minlength=rows)
         most = max(counts.max(), 1)
         places = np.empty(len(row), np.int64)
-        places[order] = row[order] * most + np.arange(len(row)) - (np.cumsum(counts) - counts)[row[order]]
+        within_row = np.arange(len(row)) - (np.cumsum(counts) - counts)[row[order]]
+        places[order] = row[order] * most + within_row
         words = np.zeros(rows * most, np.int64)
         words[places] = np.arange(len(row))
         mask = packed.mask.view(rows * width, width)[cells[words]].view(rows, 1, most, width)
@@ -45,7 +46,7 @@ class Reading(NamedTuple):
     """Some passages after the shallow layers."""
 
     packed: Packed
-    states: Tensor  # per cell
+    states: Tensor  # (cells, width)
     words: Tensor  # per word: the mean state of its first and last piece, and its kind's vector
     ends: Tensor  # (2, words): those pieces' cells
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shotgun_dist.errors import ShotgunError
 from shotgun_dist.evaluation.gold import GoldDocument
-from shotgun_dist.ragged import Ragged, owners, ranges
+from shotgun_dist.ragged import owners, ranges
 from shotgun_dist.scoring.judging import sense_classes
 from shotgun_dist.scoring.passages import PASSAGE_TOKENS, Passages, cut_passages
 from shotgun_dist.scoring.pieces import Pieces
@@ -20,6 +21,8 @@ _COMMON = 100  # Beyond this count, each further instance of a sense weighs less
 _COMMONEST = 1000  # A word with such a sense is `be` or its like, of which a teacher says much the same each time.
 _WEAK_PRIOR = 0.5  # leaves rare senses enough chance to be learned from a teacher
 _GUESSED = 0.25  # the weight of what the rules say of a word
+_MULTIWORD = 1.5  # that of whether to join words, against that of whether one alone has a sense
+_FOREGONE = 0.3  # that of the teacher, on a word with one sense or a commonest one
 
 
 class Emphasis(NamedTuple):
@@ -31,13 +34,16 @@ class Emphasis(NamedTuple):
     counted: bool = False  # whether the sense counts include it
 
 
+Sources = Sequence[tuple[Emphasis, Sequence[GoldDocument]]]
+
+
 class Candidates(NamedTuple):
     """A value per candidate sense."""
 
     synset: np.ndarray
     of_class: np.ndarray  # see `judging.sense_classes`
-    entry: np.ndarray
-    right: np.ndarray
+    entry: np.ndarray  # its lemma and part of speech
+    right: np.ndarray  # by the annotation
     prior: np.ndarray  # added to its score, so that the network learns only what the context says
     weak_prior: np.ndarray  # the same, for learning from a teacher
 
@@ -45,11 +51,11 @@ class Candidates(NamedTuple):
 class Targets(NamedTuple):
     """A value per word."""
 
-    kind: np.ndarray
-    is_word: np.ndarray  # a chance
-    word_weight: np.ndarray
-    sense_weight: np.ndarray  # 0 unless one of its candidates is right
-    teacher_weight: np.ndarray
+    kind: np.ndarray  # see `Words.kind`
+    is_word: np.ndarray  # the chance that it has a sense at all
+    word_weight: np.ndarray  # in the loss, of that chance
+    sense_weight: np.ndarray  # of its annotated sense: 0 unless one of its candidates is right
+    teacher_weight: np.ndarray  # of the teacher's choice and vector
 
 
 class TrainingSet(NamedTuple):
@@ -65,6 +71,11 @@ class TrainingSet(NamedTuple):
         return np.split(order, np.flatnonzero(np.diff(np.cumsum(lengths[order]) // size)) + 1)
 
 
+class NothingToLearnError(ShotgunError):
+    def __init__(self) -> None:
+        super().__init__("the text has no annotated word with more than one sense. Give a larger corpus.")
+
+
 class SetMaker(NamedTuple):
     reader: Reader
     pieces: Pieces
@@ -72,7 +83,7 @@ class SetMaker(NamedTuple):
 
     def make(
         self,
-        sources: Sequence[tuple[Emphasis, Sequence[GoldDocument]]],
+        sources: Sources,
         *,
         only_senses: bool = False,
         length: int = PASSAGE_TOKENS,
@@ -82,11 +93,15 @@ class SetMaker(NamedTuple):
         labels = Labels.of([document for _, documents in sources for document in documents], self.reader)
         words, senses = labels.words, labels.senses
         sizes = [len(documents) for _, documents in sources]
-        per_document = np.repeat(np.array([emphasis for emphasis, _ in sources], np.float32), sizes, axis=0)
-        candidates = self._candidates(labels, counted=per_document[:, -1] > 0)
-        targets = self._targets(labels, *per_document[owners(words.doc_offsets), :-1].T)
+        emphases = np.array([emphasis for emphasis, _ in sources], np.float32)  # (sources, fields of Emphasis)
+        *weights, counted = np.repeat(emphases, sizes, axis=0).T  # each per document
+        document = owners(words.doc_offsets)
+        candidates = self._candidates(labels, counted > 0)
+        targets = self._targets(labels, *(weight[document] for weight in weights))
         wanted = targets.sense_weight if only_senses else targets.word_weight + targets.teacher_weight
         kept = np.flatnonzero(wanted)
+        if not len(kept):
+            raise NothingToLearnError
         offsets, places = ranges(senses.offsets[kept], senses.offsets[kept + 1])
         tokens = words.tokens if recasing is None else recase(words.tokens, recasing)
         return TrainingSet(
@@ -104,24 +119,28 @@ class SetMaker(NamedTuple):
             of_class=sense_classes(lexicon)[senses],
             entry=lexicon.sense_entry[senses],
             right=labels.right,
-            prior=log_prior(counts * _weight(counts), ranks) * np.repeat(labels.natural, labels.senses.lengths),
+            prior=log_prior(counts * _damping(counts), ranks) * np.repeat(labels.natural, labels.senses.lengths),
             weak_prior=_WEAK_PRIOR * log_prior(self.counts[senses], ranks),
         )
 
     def _targets(self, labels: Labels, of_senses: np.ndarray, of_teacher: np.ndarray, of_words: np.ndarray) -> Targets:
-        senses: Ragged = labels.senses
-        counts, has_sense, ambiguous = self.counts[senses.values], labels.has_sense, senses.lengths > 1
-        of_answer = np.maximum.reduceat(counts * labels.right, senses.offsets[:-1])
-        commonest = np.maximum.reduceat(counts, senses.offsets[:-1]) > _COMMONEST
+        """It is given the weights of each word's `Emphasis`."""
+        senses, has_sense = labels.senses, labels.has_sense
+        counts, ambiguous = self.counts[senses.values], senses.lengths > 1
         annotated, guessed = ~np.isnan(labels.is_word), ~np.isnan(labels.guess)
         is_word = np.select([annotated, guessed], [labels.is_word, labels.guess], 0.5)
         word_weight = np.select([annotated & labels.natural, guessed], [of_words, _GUESSED], 0)
-        word_weight *= np.where(labels.words.kind == SINGLE, 1, 1.5)
-        sense_weight = of_senses * has_sense * ambiguous * np.where(labels.natural, _weight(of_answer), 1)
-        teacher_weight = is_word * np.where(has_sense, of_teacher, 1) * np.where(commonest | ~ambiguous, 0.3, 1)
+        word_weight *= np.where(labels.words.kind == SINGLE, 1, _MULTIWORD)
+
+        answer_count = np.maximum.reduceat(counts * labels.right, senses.offsets[:-1])
+        sense_weight = of_senses * has_sense * ambiguous * np.where(labels.natural, _damping(answer_count), 1)
+
+        foregone = ~ambiguous | (np.maximum.reduceat(counts, senses.offsets[:-1]) > _COMMONEST)
+        teacher_weight = is_word * np.where(has_sense, of_teacher, 1) * np.where(foregone, _FOREGONE, 1)
         weights = (values.astype(np.float32) for values in (is_word, word_weight, sense_weight, teacher_weight))
         return Targets(labels.words.kind, *weights)
 
 
-def _weight(counts: np.ndarray) -> np.ndarray:
+def _damping(counts: np.ndarray) -> np.ndarray:
+    """The weight of one instance of a sense with such a count."""
     return np.sqrt(_COMMON / np.maximum(counts, _COMMON))

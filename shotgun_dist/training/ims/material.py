@@ -14,7 +14,8 @@ from shotgun_dist.ragged import Ragged, offsets_of
 from shotgun_dist.scoring.ims.context import Embed
 from shotgun_dist.scoring.ims.features import Contexts
 from shotgun_dist.text import Reader, Words
-from shotgun_dist.training.corpora import as_text, sense_rows, without_name_sense
+from shotgun_dist.training.annotation import as_text, sense_rows
+from shotgun_dist.training.semcor import without_name_sense
 
 UNKNOWN = -1
 _PIECE_SENTENCES = 200
@@ -53,10 +54,10 @@ def prepare(reader: Reader, documents: Sequence[GoldDocument], *, extra: bool = 
 def _as_read(lexicon: Lexicon, word: GoldWord) -> GoldWord:
     """The lemma and part of speech of an annotated word are those of its first key that WordNet has."""
     word = without_name_sense(word)
-    keys = tuple(key for key in word.keys if key in sense_rows())
+    keys = tuple(key for key in word.keys if key in sense_rows(lexicon))
     if not keys:
         return word._replace(keys=()) if word.keys else word
-    pos = POS_NAMES[lexicon.entry_pos[lexicon.sense_entry[sense_rows()[keys[0]]]]]
+    pos = POS_NAMES[lexicon.entry_pos[lexicon.sense_entry[sense_rows(lexicon)[keys[0]]]]]
     return GoldWord(word.text, keys[0].partition("%")[0], pos, keys=keys)
 
 
@@ -70,7 +71,8 @@ def _batch(reader: Reader, documents: Sequence[GoldDocument], extra: bool) -> Ba
     covered = offsets_of(covered.cumsum())
     added = np.flatnonzero(covered[found.first] == covered[found.stop])
 
-    golds = [sense_rows()[word.keys[0]] if word.keys else UNKNOWN for document in documents for word in document.words]
+    rows = sense_rows(reader.lexicon)
+    golds = [rows[word.keys[0]] if word.keys else UNKNOWN for document in documents for word in document.words]
     order = np.argsort(np.concatenate([given.first, found.first[added]]), kind="stable")
 
     def merged(of_given: np.ndarray, of_found: np.ndarray) -> np.ndarray:
