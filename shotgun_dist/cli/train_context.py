@@ -25,6 +25,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--glosses", type=Path, nargs="+", default=(), metavar="FILE", help="also learn from these tagged glosses")
     add("--development", type=Path, nargs=2, action="append", default=[], metavar=pair, help="also calibrate on this")
     add("--treebank", type=Path, nargs="+", default=(), metavar="FILE", help="and on these CoNLL-U files' names")
+    labelled = ("LABELS.jsonl", "DIR")
+    add("--spot-checks", type=Path, nargs=2, default=(), metavar=labelled, help="fit the confidence to these words too")
     add("--encoder", help=f"a hub name or folder (default: {_ENCODER})")
     add("--teacher", nargs="+", default=(), metavar="NAME", help="larger encoders to learn from; these want a GPU")
     add("--text", type=Path, nargs="+", default=(), metavar="FILE", help="also distil on this plain text")
@@ -69,6 +71,7 @@ def run(args: Namespace) -> int:
         masc=args.masc,
         development=args.development,
         treebanks=args.treebank,
+        spot_checks=args.spot_checks,
         glosses=args.glosses,
         texts=args.text,
     )

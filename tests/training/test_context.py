@@ -51,6 +51,14 @@ def write_corpus(stem, senses, documents, repeats):
     return [f"{stem}.xml", f"{stem}.key"]
 
 
+def write_spot_checks(folder):
+    documents = [{"id": number, "text": "The bank was red."} for number in range(20)]
+    labels = [{"domain": "banks", "doc_id": at, "start_char": 4, "synsets": ["00169305-n"]} for at in range(20)]
+    for name, records in {"banks": documents, "labels": labels}.items():
+        (folder / f"{name}.jsonl").write_text("\n".join(map(json.dumps, records)))
+    return [folder / "labels.jsonl", folder]
+
+
 def write_tiny_encoder(folder, kind="bert", words=WORDS, width=32):
     from safetensors.torch import save_file
 
@@ -154,13 +162,17 @@ def test_a_model_learns_the_corpus_through_teachers_of_other_kinds(format_2):
 
 
 @pytest.mark.parametrize("start", ["format_1", "format_2"])
-def test_going_on_from_a_model_learns_one_short_document_and_keeps_the_rest(nltk_data, tmp_path, request, start):
+def test_going_on_from_a_model_learns_one_short_document_and_keeps_the_rest(
+    nltk_data, tmp_path, request, caplog, start
+):
     start = request.getfixturevalue(start)
     assert all(CANS[text] not in keys for text, keys in answers(start, CANS).items())
     corpus = write_corpus(tmp_path / "own", CANS, documents=1, repeats=60)
     # A tiny encoder cannot read SemCor, so only text of its own can show calibration that it is worth hearing.
     development = write_corpus(tmp_path / "banks", BANKS, documents=1, repeats=200)
-    assert train(tmp_path, "--from", start, "--corpus", *corpus, "--development", *development) == 0
+    options = ["--corpus", *corpus, "--development", *development, "--spot-checks", *write_spot_checks(tmp_path)]
+    assert train(tmp_path, "--from", start, *options) == 0
+    assert "fast on the spot checks" in caplog.text
     assert_knows(tmp_path / "model", CANS | BANKS)
 
 
@@ -216,6 +228,7 @@ def test_unfit_data_is_refused(tmp_path, refusal, format_1):
     assert "--masc needs --from" in refusal("--masc", xml, key)
     assert "too few documents" in refusal("--corpus", xml, key, "--encoder", write_tiny_encoder(tmp_path / "bert"))
     assert "Give a CoNLL-U file" in refusal("--from", format_1, "--treebank", key)
+    assert "cannot match" in refusal("--from", format_1, "--spot-checks", key, tmp_path)
     assert "holds no tagged glosses" in refusal("--from", format_1, "--glosses", xml)
     assert "missing.key" in refusal("--from", format_1, "--corpus", xml, tmp_path / "missing.key")
     Path(key).write_text(Path(key).read_text().replace(":00::", ":77::"))

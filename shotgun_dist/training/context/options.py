@@ -7,7 +7,7 @@ from pathlib import Path
 from shotgun_dist.stored import digest_of
 from shotgun_dist.training.written import written_files
 
-FOR_CALIBRATION = ("development", "treebanks")  # These may change while a run's checkpoints are kept.
+FOR_CALIBRATION = ("development", "treebanks", "spot_checks")  # These may change while a run's checkpoints are kept.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +25,7 @@ class TrainingOptions:
     masc: Sequence[Path] = ()
     development: Sequence[Sequence[Path]] = ()
     treebanks: Sequence[Path] = ()
+    spot_checks: Sequence[Path] = ()  # a file of labels, and the folder of their corpora
     glosses: Sequence[Path] = ()
     texts: Sequence[Path] = ()
 
@@ -42,6 +43,7 @@ class TrainingOptions:
             "masc": self.masc,
             "development": [path for pair in self.development for path in pair],
             "treebanks": self.treebanks,
+            "spot_checks": self.spot_checks[:1],
             "glosses": self.glosses,
             "texts": self.texts,
             "sentences": written_files(),

@@ -29,6 +29,7 @@ from shotgun_dist.training.context.loop import Schedule
 from shotgun_dist.training.context.material import Material
 from shotgun_dist.training.context.options import TrainingOptions
 from shotgun_dist.training.context.origins import FromEncoders, FromModel, Origin
+from shotgun_dist.training.context.spot_checks import SpotChecks
 from shotgun_dist.training.context.teachers import Teacher
 from shotgun_dist.training.context.training_set import SetMaker, TrainingSet
 
@@ -45,6 +46,7 @@ def train_context(options: TrainingOptions, folder: Path, lexicon: Lexicon, chec
     origin = FromModel(options.start, lexicon) if options.start else FromEncoders(options, lexicon, work)
     recipe = options.describe() | {"device": DEVICE.type}
     check_checkpoints(work, recipe)
+    checks = SpotChecks.read(*options.spot_checks) if options.spot_checks else None
     reader = Reader.load(lexicon)
     material = Material.gather(read_inputs(options, lexicon), reader, options.seed)
 
@@ -64,7 +66,7 @@ def train_context(options: TrainingOptions, folder: Path, lexicon: Lexicon, chec
 
     log.info("calibrating")
     sizes = {
-        size: asdict(Calibration(ContextModel(folder, size, lexicon), reader, material.held_out).fit(size))
+        size: asdict(Calibration(ContextModel(folder, size, lexicon), reader, material.held_out).fit(size, checks))
         for size in SIZES
     }
     write_card(folder, {"kind": "context", "format_version": FORMAT_VERSION, "recipe": recipe, "sizes": sizes}, lexicon)
