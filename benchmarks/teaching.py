@@ -26,7 +26,8 @@ from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.marked import read_marked, write_marked
 from shotgun_dist.settings import SIZES, Settings
 from shotgun_dist.text import running_text
-from shotgun_dist.training import corpora
+from shotgun_dist.training.corpora import own_corpus
+from shotgun_dist.training.semcor import read_semcor
 from shotgun_dist.training.splits import hold_out, split_corpus
 
 EXAMPLES = 3  # for each sense
@@ -63,8 +64,8 @@ def held_out() -> list[GoldDocument]:
             for file in files:
                 packed = Path(os.environ.get("WSD_DATA", "data"), "masc-senses", f"{file.name}.gz")
                 file.write_bytes(gzip.decompress(packed.read_bytes()))
-            masc = hold_out(corpora.own_corpus(*files))[1]
-        cached.write_bytes(pickle.dumps(split_corpus(corpora.semcor()).held_out + masc))
+            masc = hold_out(own_corpus(load_lexicon(), *files))[1]
+        cached.write_bytes(pickle.dumps(split_corpus(read_semcor(load_lexicon())).held_out + masc))
     return pickle.loads(cached.read_bytes())
 
 
