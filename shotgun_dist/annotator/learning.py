@@ -13,13 +13,11 @@ from shotgun_dist.annotator.loading import load_pipeline
 from shotgun_dist.annotator.pipeline import Annotated, Pipeline, Segmentations
 from shotgun_dist.annotator.tables import document_table
 from shotgun_dist.ragged import offsets_of, ranges
-from shotgun_dist.scoring.candidates import Candidates
 from shotgun_dist.scoring.frequencies import Estimator, Frequencies, Usage
-from shotgun_dist.scoring.mixing import keep_hopeful
 from shotgun_dist.text import Words
 
 if TYPE_CHECKING:
-    from shotgun_dist.methods.context import Context
+    from shotgun_dist.methods.context import Block, Context
 
 
 class Encoded(NamedTuple):
@@ -27,7 +25,7 @@ class Encoded(NamedTuple):
 
     texts: Sequence[str]
     words: Words
-    candidates: Candidates | None  # None if there are no words
+    blocks: list["Block"]
 
 
 @dataclass(frozen=True)
@@ -56,16 +54,17 @@ def observe_texts(pipeline: Pipeline, texts: Sequence[str]) -> Observation:
 
 def observe_words(pipeline: Pipeline, words: Words, texts: Sequence[str] = ()) -> Observation:
     method, count = _context(pipeline), int(document_table(words)["words"].to_numpy().sum())
-    candidates = method.encode(words) if len(words) else None
-    encoded = Encoded(texts, words, candidates) if texts else None
-    if candidates is None:
+    blocks = list(method.encode(words, 0, len(words)))
+    encoded = Encoded(texts, words, blocks) if texts else None
+    if not blocks:
         return Observation(count, None, encoded)
-    words, hopeful = method.choose_words(words, keep_hopeful(words, candidates, 0))
+    words, hopeful = method.untaught(words, blocks)
     return Observation(count, Usage.of(words, hopeful) if len(words) else None, encoded)
 
 
 def learn_frequencies(pipeline: Pipeline, observations: Sequence[Observation]) -> Frequencies:
     usages = [observation.usage for observation in observations if observation.usage is not None]
+    pipeline = without_examples(pipeline)
     method = _context(pipeline)
     estimator = Estimator(pipeline.lexicon, method.model.table, method.prior, method.mix.passage["encoder"])
     with threadpool_limits(1):  # Sums could round differently on more threads.
@@ -92,8 +91,8 @@ class _Recalling(Pipeline):
     def _finished(self) -> Annotated:
         method, batches = _context(self), []
         while self.encoded:
-            _, words, candidates = self.encoded.pop(0)
-            words, space = self.relate(words, [] if candidates is None else [method.finish(words, candidates)])
+            _, words, blocks = self.encoded.pop(0)
+            words, space = self.relate(words, [method.finish(words, blocks)] if blocks else [])
             batches.append(self.decide(words, space, [self.search(space)]))
         return Annotated(*(pa.concat_tables(tables).combine_chunks() for tables in zip(*batches, strict=True)))
 

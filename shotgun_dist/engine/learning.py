@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from shotgun_dist.annotator import Pipeline
-from shotgun_dist.annotator.learning import Observation, learn_frequencies, observe_texts, recalling, without_examples
+from shotgun_dist.annotator.learning import Observation, learn_frequencies, observe_texts, recalling
 from shotgun_dist.annotator.stored_frequencies import store_frequencies
 from shotgun_dist.corpus.excerpts import Excerpt, Visit, draw_excerpts, plan_visits, sample_texts
 from shotgun_dist.corpus.inputs import InputFile
@@ -23,13 +23,12 @@ def learn(
     pipeline: Pipeline, workers: Workers, head_start: bool, claim: Claim, options: InputOptions, publisher: Publisher
 ) -> Pipeline:
     """The pipeline with the frequencies of the job's first files, which are stored in the job."""
-    plain = without_examples(pipeline)
-    workers.load(plain, head_start)
+    workers.load(pipeline, head_start)
     observations = observe_input(workers, claim.first_files, options)
-    frequencies = learn_frequencies(plain, observations)
+    frequencies = learn_frequencies(pipeline, observations)
     publisher.require_ownership()
-    fitted = pipeline.with_frequencies(store_frequencies(publisher.output, claim.job, frequencies, plain.lexicon))
-    return recalling(fitted, observations) if plain is pipeline else fitted
+    fitted = pipeline.with_frequencies(store_frequencies(publisher.output, claim.job, frequencies, pipeline.lexicon))
+    return recalling(fitted, observations)
 
 
 def observe_input(workers: Workers, files: Sequence[InputFile], options: InputOptions) -> list[Observation]:

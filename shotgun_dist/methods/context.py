@@ -1,9 +1,10 @@
 """`context` and `fast`: an encoder's evidence, the document's, and exact Shotgun over trained sense vectors."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -11,10 +12,11 @@ from shotgun_dist.errors import UsageError
 from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.lexicon.cards import CARD, read_card
 from shotgun_dist.methods.base import SEARCH_OPTIONS, Method
+from shotgun_dist.ragged import Ragged
 from shotgun_dist.scoring.candidates import Candidates
 from shotgun_dist.scoring.evidence import all_senses, log_softmax
 from shotgun_dist.scoring.frequencies import Frequencies
-from shotgun_dist.scoring.judging import Scores
+from shotgun_dist.scoring.judging import Known, Scores
 from shotgun_dist.scoring.mixing import Mix, keep_hopeful
 from shotgun_dist.scoring.model import FORMAT_VERSION, ONE_EXIT, ContextModel
 from shotgun_dist.scoring.taught import TaughtSenses
@@ -22,7 +24,7 @@ from shotgun_dist.settings import SIZES, Settings
 from shotgun_dist.shotgun import Relatedness, Search
 from shotgun_dist.stored import PACKAGED, digest_of, require_version
 from shotgun_dist.text import Words
-from shotgun_dist.text.words import SPLIT
+from shotgun_dist.text.words import SPLIT, UNPROPOSED
 
 BUILT_IN = PACKAGED / "context"
 SEARCH = Search(window=4, configurations=4, votes=3, keep_rule="best")
@@ -35,6 +37,15 @@ def read_context_card(folder: Path, lexicon: Lexicon) -> dict[str, Any]:
     if card.get("format_version") != ONE_EXIT:
         require_version(folder, card.get("format_version"), FORMAT_VERSION)
     return card
+
+
+class Block(NamedTuple):
+    """What the model says of every sense of a run of words."""
+
+    start: int
+    is_taught: np.ndarray  # per word
+    weighed: Candidates
+    scores: Scores | None  # if any word was taught
 
 
 class Context(Method):
@@ -62,33 +73,48 @@ class Context(Method):
         return method
 
     def weigh(self, words: Words, start: int, stop: int) -> Candidates:
-        return Candidates.concatenate(
-            [self._weigh(words, *block) for block in _blocks(words, start, stop)] or [Candidates.empty()]
-        )
+        return self.finish(words, self.encode(words, start, stop))
 
-    def _weigh(self, words: Words, start: int, stop: int) -> Candidates:
-        wanted = self.taught.among(words, start, stop) if self.taught else None
-        weighed, scores = self.weigh_all(words, start, stop, wanted)
-        weighed = self._shifted(weighed)
-        if self.taught and wanted is not None and wanted.any():
-            weighed = self.taught.revise(words, start, wanted, weighed, scores, self.shifts)
-        return keep_hopeful(words, weighed, self.settings.top_k or 0)
+    def encode(self, words: Words, start: int, stop: int) -> Iterator[Block]:
+        """The part of `weigh` that takes time. Frequencies and examples play no part, so that it can be done first."""
+        for first, end in _blocks(words, start, stop):
+            is_taught = self.taught.among(words, first, end) if self.taught else np.zeros(end - first, np.bool_)
+            yield self.encode_block(words, first, is_taught)
 
-    def weigh_all(self, words: Words, start: int, stop: int, wanted: np.ndarray | None) -> tuple[Candidates, Scores]:
-        """What the model says of every sense, with the wanted words' vectors. A corpus's frequencies play no part."""
+    def encode_block(self, words: Words, start: int, is_taught: np.ndarray) -> Block:
+        senses, known = self._known(words, start, start + len(is_taught))
+        scores = self.model.score(words, start, senses, known, self.mix.doubt, is_taught)
+        weighed = self.mix.weigh_all(words, start, senses, known, scores)
+        return Block(start, is_taught, weighed, scores if is_taught.any() else None)
+
+    def finish(self, words: Words, blocks: Iterable[Block]) -> Candidates:
+        """The rest of `weigh`."""
+        parts = []
+        for start, is_taught, weighed, scores in blocks:
+            weighed = self._shifted(weighed)
+            if self.taught and scores:
+                weighed = self.taught.revise(words, start, is_taught, weighed, scores, self.shifts)
+            parts.append(keep_hopeful(words, weighed, self.settings.top_k or 0))
+        return Candidates.concatenate(parts or [Candidates.empty()])
+
+    def untaught(self, words: Words, blocks: Sequence[Block]) -> tuple[Words, Candidates]:
+        """The words that would get a row without the examples, and their hopeful senses."""
+        weighed = Candidates.concatenate([block.weighed for block in blocks])
+        if outputs := [block.scores.outputs for block in blocks if block.scores and block.scores.outputs is not None]:
+            is_taught = np.concatenate([block.is_taught for block in blocks])
+            proposed = words.objections & UNPROPOSED == 0
+            words, weighed = words if words.untaught is None else words.untaught, weighed.take(np.flatnonzero(proposed))
+            if len(rows := np.flatnonzero(is_taught[proposed])):
+                senses, known = self._known(taught := words.take(rows), 0, len(rows))
+                own = np.concatenate(outputs, axis=1)[:, proposed[is_taught]]
+                scores = self.model.score_again(senses, known, self.mix.doubt, own)
+                weighed = weighed.with_rows(rows, self.mix.weigh_all(taught, 0, senses, known, scores))
+        weighed = keep_hopeful(words, weighed, 0)
+        return self.mix.choose_words(words, weighed) if words.overlapping and len(words) else (words, weighed)
+
+    def _known(self, words: Words, start: int, stop: int) -> tuple[Ragged, Known]:
         senses, readings = all_senses(words, start, stop)
-        known = self.mix.known(words, start, senses, readings, self.prior[senses.values])
-        scores = self.model.score(words, start, senses, known, self.mix.doubt, wanted)
-        return self.mix.weigh_all(words, start, senses, known, scores), scores
-
-    def encode(self, words: Words) -> Candidates:
-        """The part of `weigh` that takes time, for all the words. `finish` does the rest, but for examples."""
-        return Candidates.concatenate(
-            [self.weigh_all(words, *block, None)[0] for block in _blocks(words, 0, len(words))]
-        )
-
-    def finish(self, words: Words, encoded: Candidates) -> Candidates:
-        return keep_hopeful(words, self._shifted(encoded), self.settings.top_k or 0)
+        return senses, self.mix.known(words, start, senses, readings, self.prior[senses.values])
 
     def _shifted(self, weighed: Candidates) -> Candidates:
         if self.shifts is None:
@@ -119,5 +145,9 @@ def _blocks(words: Words, start: int, stop: int) -> list[tuple[int, int]]:
     """A proposed split verb is judged against the proposal after it, so any cut between the two moves on by one."""
     cuts = [*range(start, stop, _BLOCK_WORDS), stop]
     if words.overlapping:
-        cuts = [cut + int(0 < cut < len(words) and words.kind[cut - 1] == SPLIT) for cut in cuts]
+        parts_pair = (0 < cut < len(words) and words.kind[cut - 1] == SPLIT for cut in cuts)
+        cuts = [
+            cut + int(moves and words.first[cut - 1] == words.first[cut])
+            for cut, moves in zip(cuts, parts_pair, strict=True)
+        ]
     return [(first, end) for first, end in pairwise(cuts) if first < end]

@@ -40,6 +40,12 @@ class Candidates(NamedTuple):
         offsets, places = ranges(self.offsets[words], self.offsets[words + 1])
         return self._at(offsets, places)._replace(word_odds=None if self.word_odds is None else self.word_odds[words])
 
+    def with_rows(self, words: np.ndarray, others: "Candidates") -> "Candidates":
+        """With other candidates for some words."""
+        order = np.arange(len(self.offsets) - 1)
+        order[words] = len(order) + np.arange(len(words))
+        return Candidates.concatenate([self, others]).take(order)
+
     def where(self, kept: np.ndarray) -> "Candidates":
         """The same words, with only the kept candidates."""
         return self._at(offsets_of(kept)[self.offsets], kept)

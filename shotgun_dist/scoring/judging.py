@@ -25,7 +25,7 @@ class Scores(NamedTuple):
     of_class: np.ndarray  # per candidate
     word: np.ndarray  # per word: the log odds that it has a sense
     doubt: np.ndarray  # per word: the chance that the likeliest answer, a sense or none, is wrong
-    vectors: np.ndarray | None = None  # (words, dimensions), of those whose vectors were asked for
+    outputs: np.ndarray | None = None  # (exits, words, outputs), of the words whose outputs were asked for
 
 
 class Known(NamedTuple):

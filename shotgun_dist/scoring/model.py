@@ -7,7 +7,7 @@ import numpy as np
 from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.ragged import Ragged
 from shotgun_dist.scoring.encoder import WordEncoder
-from shotgun_dist.scoring.exits import ExitingEncoder, network_path
+from shotgun_dist.scoring.exits import LOGITS, ExitingEncoder, network_path
 from shotgun_dist.scoring.judging import Judge, Known, Scores, sense_classes
 from shotgun_dist.scoring.passages import Passages, cut_passages
 from shotgun_dist.scoring.pieces import Pieces
@@ -43,28 +43,39 @@ class ContextModel:
     ) -> Scores:
         """Of the words from `start`, which have these senses. Those with more than that doubt get the deep layers.
 
-        So do the `wanted` ones, whose vectors are then among the scores.
+        So do the `wanted` ones, whose outputs are then among the scores.
         """
-        synsets = self._lexicon.sense_synset[senses.values]
-        judge = Judge(senses, synsets, self._classes[senses.values], self.table, known)
-        rows = np.arange(start, start + len(senses.lengths))
-        place = None if wanted is None else np.cumsum(wanted) - 1
-        vectors = np.empty((0 if wanted is None else wanted.sum(), self.table.vectors.shape[1]), np.float32)
+        judge, count = self._judge(senses, known), len(senses.lengths)
+        rows, wanted = np.arange(start, start + count), np.zeros(count, np.bool_) if wanted is None else wanted
+        exits, logits = (2, len(LOGITS)) if isinstance(self._encoder, ExitingEncoder) else (1, 0)
+        kept = np.empty((exits, wanted.sum(), self.table.vectors.shape[1] + logits), np.float32)
+        place, passed = np.cumsum(wanted) - 1, np.zeros(kept.shape[1], np.int64)
 
         def in_doubt(some: np.ndarray, outputs: np.ndarray) -> np.ndarray:
             doubtful = judge(some, outputs) > doubt
-            if wanted is not None and place is not None and (kept := wanted[some]).any():
-                vectors[place[some[kept]]] = outputs[kept, : vectors.shape[1]]
-                doubtful |= kept
+            if len(passed) and len(own := np.flatnonzero(wanted[some])):
+                at = place[some[own]]
+                kept[passed[at], at], doubtful[own] = outputs[own], True
+                passed[at] += 1
             return doubtful
 
         if isinstance(self._encoder, ExitingEncoder):
             passages = cut_passages(words.tokens, words.first[rows], words.last[rows] + 1, self.pieces)
             self._encoder.run(passages, words.kind[rows], in_doubt)
         else:
-            rows = rows[senses.lengths > 1 if wanted is None else (senses.lengths > 1) | wanted]
+            rows = rows[(senses.lengths > 1) | wanted]
             in_doubt(rows - start, self._encoder.encode(words.tokens, words.first[rows], words.stop[rows]))
-        return judge.scores._replace(vectors=vectors)
+        return judge.scores._replace(outputs=kept)
+
+    def score_again(self, senses: Ragged, known: Known, doubt: float, outputs: np.ndarray) -> Scores:
+        """What `score` gives words that are not wanted, from the outputs that it kept when they were."""
+        judge, some = self._judge(senses, known), np.arange(outputs.shape[1])
+        for of_exit in outputs:
+            some = some[judge(some, of_exit[some]) > doubt]
+        return judge.scores
+
+    def _judge(self, senses: Ragged, known: Known) -> Judge:
+        return Judge(senses, self._lexicon.sense_synset[senses.values], self._classes[senses.values], self.table, known)
 
     def vectors(self, passages: Passages, kinds: np.ndarray) -> np.ndarray:
         """Each word's vector from the last layer, of any length."""

@@ -18,7 +18,7 @@ from shotgun_dist.text import Words
 from shotgun_dist.text import characters as ch
 from shotgun_dist.text.decoding import pick_words
 from shotgun_dist.text.forms import JOIN
-from shotgun_dist.text.words import UNPROPOSED
+from shotgun_dist.text.words import SPLIT, UNPROPOSED
 
 APART = -1  # in place of a sense: the tokens are not this multiword
 ANY_SHAPE = -1
@@ -89,11 +89,15 @@ class TaughtSenses:
     is_none: np.ndarray  # per sense: whether it stands for having no row
 
     def among(self, words: Words, start: int, stop: int) -> np.ndarray:
-        """Which of words[start:stop] were taught."""
+        """Which of words[start:stop] were taught. A proposed split verb and its verb alone count for each other."""
         bounds = words.readings.offsets[start : stop + 1]
         entries = words.readings.values[bounds[0] : bounds[-1]]
         offered = self.offers.offsets[entries + 1] > self.offers.offsets[entries]
-        return np.logical_or.reduceat(offered, bounds[:-1] - bounds[0])
+        is_taught = np.logical_or.reduceat(offered, bounds[:-1] - bounds[0])
+        if words.overlapping:
+            split = np.flatnonzero((words.kind[start : stop - 1] == SPLIT) & (np.diff(words.first[start:stop]) == 0))
+            is_taught[split] = is_taught[split + 1] = is_taught[split] | is_taught[split + 1]
+        return is_taught
 
     def with_offered(self, senses: list[int], entries: np.ndarray) -> list[int]:
         """The entries' senses, and those taught for them."""
@@ -109,16 +113,16 @@ class TaughtSenses:
         scores: Scores,
         shifts: np.ndarray | None,
     ) -> Candidates:
-        """Of the words from `start`. `weighed` has all their candidates, and `scores` the taught ones' vectors."""
-        assert scores.vectors is not None
-        rows, known, parts = np.flatnonzero(is_taught), self._known(shifts), [weighed]
+        """Of the words from `start`. `weighed` has all their candidates, and `scores` the taught ones' outputs."""
+        assert scores.outputs is not None
+        vectors = scores.outputs[-1, :, : self.taught.centre.shape[1]]
+        rows, known, parts = np.flatnonzero(is_taught), self._known(shifts), []
         for at in range(0, len(rows), _BLOCK_WORDS):
-            some, vectors = rows[at : at + _BLOCK_WORDS], scores.vectors[at : at + _BLOCK_WORDS]
-            cosine = Ragged(weighed.offsets, scores.cosine).take(some).values
-            parts.append(self._revised(words.take(start + some), weighed.take(some), cosine, vectors, known))
-        order = np.arange(len(is_taught))
-        order[rows] = len(order) + np.arange(len(rows))
-        return Candidates.concatenate(parts).take(order)
+            block = slice(at, at + _BLOCK_WORDS)
+            cosine = Ragged(weighed.offsets, scores.cosine).take(rows[block]).values
+            some = words.take(start + rows[block]), weighed.take(rows[block])
+            parts.append(self._revised(*some, cosine, vectors[block], known))
+        return weighed.with_rows(rows, Candidates.concatenate(parts))
 
     def _revised(
         self, words: Words, weighed: Candidates, cosine: np.ndarray, vectors: np.ndarray, known: np.ndarray

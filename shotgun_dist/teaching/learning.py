@@ -97,9 +97,9 @@ class _Course:
 
     def learn(self, examples: Examples, labels: list[Label], alike: list[list[Word]]) -> None:
         words, marked, rivals = self._read(examples, labels)
-        weighed, scores = self._method.weigh_all(words, 0, len(words), np.ones(len(words), np.bool_))
+        *_, weighed, scores = self._method.encode_block(words, 0, np.ones(len(words), np.bool_))
         odds = tg.untaught(words, weighed)[0].word_odds
-        assert odds is not None and scores.vectors is not None
+        assert odds is not None and scores and scores.outputs is not None
         rows = [self._add(label, own) for label, own in zip(labels, alike, strict=True)]
         parted = rivals[odds[rivals] > 0]
         rows += [self._part(int(entry)) for entry in words.entry[parted]]
@@ -107,7 +107,7 @@ class _Course:
 
         order = np.concatenate([marked, parted])
         words, row = words.take(order), np.array(rows)
-        taught = self._taught(words, row, scores.vectors[order])
+        taught = self._taught(words, row, scores.outputs[-1, order, : self._method.model.table.vectors.shape[1]])
         seen = self._seen(words, row, weighed._replace(word_odds=odds).take(order), senses)
         is_none = np.zeros(len(self._lexicon.sense_entry), np.bool_)
         is_none[[row for sense, row in self._own.items() if sense.key == NONE]] = True

@@ -77,4 +77,5 @@ def with_taught(words: Words, taught: Words) -> Words:
         both.take(kept),
         readings=Ragged(offsets_of(np.bincount(owner)), both.readings.values[readings]),
         reading_chance=both.reading_chance[readings] * (source[readings] == kept[owner]),
+        untaught=words,
     )

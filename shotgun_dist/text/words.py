@@ -116,6 +116,7 @@ class Words:
     reading_chance: np.ndarray  # beside readings.values; a word's sum to its chance at most
     offensive: np.ndarray | None = None  # per sense of the lexicon; None where the user gave the lemmas
     overlapping: bool = False
+    untaught: "Words | None" = None  # as they were read, before taught words and readings were added
 
     @classmethod
     def given(cls, lexicon: Lexicon, tokens: Tokens, tags: np.ndarray, spans: np.ndarray, entries: np.ndarray) -> Self:
@@ -159,6 +160,7 @@ class Words:
             **{name: getattr(self, name)[rows] for name in _PER_WORD},
             readings=Ragged(offsets, self.readings.values[readings]),
             reading_chance=self.reading_chance[readings],
+            untaught=None,
         )
 
     def followed_by(self, others: Self) -> Self:

@@ -126,6 +126,18 @@ def test_a_concordance_is_an_examples_file_and_its_corrections_hold(tmp_path):
     assert senses(Annotator("fast", examples=tmp_path / "table.csv"), SENTENCES[1])["bank"] == "my:shore"
 
 
+def test_examples_change_no_learned_frequency_and_a_job_agrees_with_an_annotator(tmp_path):
+    texts = [*SENTENCES, "Rose keeps the Cloud in a pull request.", "kubectl", "Clouds pass, so turn the light off."]
+    corpus = write(tmp_path / "a.jsonl", json_lines(texts))
+    file = write_examples(tmp_path, [*CLOUD, GOOD, ("[[kubectl]]", "my:k"), ("[[Rose]]", "none"), ("[[turn]]", "my:t")])
+    plain = annotate(corpus, tmp_path / "plain", method="fast")["frequencies"]
+    assert annotate(corpus, tmp_path / "out", method="fast", examples=file)["frequencies"] == plain
+    alone = Annotator("fast", examples=file, frequencies=tmp_path / "plain").annotate(texts)
+    assert [(row["sense_key"], row["confidence"]) for row in rows(tmp_path / "out")] == [
+        (row["sense_key"], row["confidence"]) for row in alone.to_pylist()
+    ]
+
+
 def test_a_job_keeps_to_its_examples_and_every_command_reads_its_own_senses(tmp_path, capsys):
     file = write_examples(tmp_path, [*CLOUD, ("[[pull request]]", "my:pr")])
     out = make_job(tmp_path, ["I merged two pull requests.", "Clouds bring rain."], method="fast", examples=file)
