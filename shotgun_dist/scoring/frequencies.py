@@ -22,16 +22,16 @@ from shotgun_dist.scoring.evidence import log_softmax
 from shotgun_dist.scoring.sense_table import SenseTable
 from shotgun_dist.text import Words
 
-_WEIGHTS = {"own": 0.4, "part_of_speech": 0.5, "topic": 0.7, "unseen": 2.0}
+_WEIGHTS = {"own": 0.55, "part_of_speech": 0.5, "topic": 0.8, "unseen": 2.0}
 _STRETCH_TOKENS = 2_000  # A longer document counts as several.
-_OWN_DOUBT = 8  # The expected shares of a word's senses weigh as much as this many uses.
-_LEMMA_DOUBT = 5  # The same for its parts of speech.
+_ROUNDS = 2  # More would magnify the model's own errors, which repeat.
+_LEMMA_DOUBT = 5  # uses
 _TOPIC_DOUBT = 1_000  # words
 _UNSEEN_DOUBT = 20  # words with a sense that has no count
 _USUAL_UNSEEN = (
     0.85  # Ordinary text has about this share of the expected ones, as the encoder too prefers common senses.
 )
-_LANDMARKS = 800  # The commonest senses of the corpus, and as many of the model, stand for the topic of each.
+_LANDMARKS = 500  # The commonest senses of the corpus, and as many of the model, stand for the topic of each.
 _ROWS_AT_ONCE = 1_024
 _LARGEST_SHIFT = 3.0  # nats, so that a clear context can always overrule the corpus
 _DIGITS = 2
@@ -80,10 +80,11 @@ class Usage(NamedTuple):
         candidates, chances, repeats = zip(*parts, strict=True)
         return cls(Candidates.concatenate(candidates), np.concatenate(chances), np.concatenate(repeats))
 
-    def count(self, weights: np.ndarray, senses: int) -> np.ndarray:
-        """Per sense: its expected uses, where each word has that weight."""
-        offsets, found, evidence, *_ = self.candidates
-        return np.bincount(found, np.exp(evidence) * np.repeat(self.chance * weights, np.diff(offsets)), senses)
+    def count(self, power: float, shifts: np.ndarray) -> np.ndarray:
+        """Per sense: its expected uses under those shifts, where n repeats of a word count as n ** power."""
+        offsets, senses, evidence, *_ = self.candidates
+        weights = np.repeat(self.chance * self.repeats ** (power - 1), np.diff(offsets))
+        return np.bincount(senses, np.exp(log_softmax(evidence + shifts[senses], offsets)) * weights, len(shifts))
 
 
 class Estimator(NamedTuple):
@@ -98,8 +99,9 @@ class Estimator(NamedTuple):
         if not parts:
             return Frequencies(np.zeros(0, np.int64), np.zeros(0, np.float32), words, [])
         usage = Usage.concatenate(parts)
-        total = sum(_WEIGHTS[name] * term for name, term in self.terms(usage).items())
-        shifts = np.round(np.clip(total, -_LARGEST_SHIFT, _LARGEST_SHIFT), _DIGITS).astype(np.float32)
+        shifts = np.round(np.clip(_weighted(self.terms(usage)), -_LARGEST_SHIFT, _LARGEST_SHIFT), _DIGITS).astype(
+            np.float32
+        )
         senses = np.flatnonzero(shifts)
         return Frequencies(senses, shifts[senses], words, _moves(usage.candidates, shifts, self.lexicon))
 
@@ -107,17 +109,32 @@ class Estimator(NamedTuple):
         """Each has a value per sense."""
         lexicon, entry = self.lexicon, self.lexicon.sense_entry
         share = np.exp(log_softmax(self.prior.astype(np.float64), lexicon.entry_senses))
-        uses, documents = (usage.count(usage.repeats**power, len(entry)) for power in (-0.5, -1.0))
-        lemma = offsets_of(pc.not_equal(lexicon.lemmas[1:], lexicon.lemmas[:-1]).to_numpy(zero_copy_only=False))[entry]
-        contested = np.zeros(len(entry), np.bool_)
-        contested[usage.candidates.senses] = True
-        contested &= np.bincount(lemma)[lemma] > 1
-        return {
-            "own": _own_term(uses, documents, share, entry),
-            "part_of_speech": _part_of_speech_term(uses, entry, lemma) * (np.bincount(lemma, contested)[lemma] > 0),
-            "topic": self._topic_term(uses, lemma, np.flatnonzero(contested)),
+        none = np.zeros(len(entry), np.float32)
+        uses, documents = usage.count(0.5, none), usage.count(0.0, none)
+        is_new_lemma = pc.not_equal(lexicon.lemmas[1:], lexicon.lemmas[:-1]).to_numpy(zero_copy_only=False)
+        lemma = offsets_of(is_new_lemma)[entry]  # per sense: a number that its lemma has in every part of speech
+        has_rival = (uses > 0) & (np.bincount(lemma)[lemma] > 1)
+        terms = {
+            "part_of_speech": _part_of_speech_term(uses, entry, lemma),
+            "topic": self._topic_term(uses, lemma, np.flatnonzero(has_rival)),
             "unseen": self._unseen_term(uses, share),
         }
+        terms["own"] = self._own_term(uses, documents, share)
+        for _ in range(_ROUNDS - 1):
+            terms["own"] = self._own_term(usage.count(0.5, _weighted(terms)), documents, share)
+        return terms
+
+    def _own_term(self, uses: np.ndarray, documents: np.ndarray, share: np.ndarray) -> np.ndarray:
+        """A round of Saerens, Latinne and Decaestecker's (2002) re-estimation, among the senses of each entry.
+
+        The built-in shares weigh more where more counts stand behind them. One document's worth of uses is left out,
+        as a word must not be evidence for itself.
+        """
+        entry = self.lexicon.sense_entry
+        doubt = 1 + np.sqrt(np.bincount(entry, self.table.counts + self.table.recent))
+        others = 1 - 1 / np.maximum(np.bincount(entry, documents), 1)
+        expected = others * np.bincount(entry, uses) + doubt
+        return np.log((others[entry] * uses / share + doubt[entry]) / expected[entry])
 
     def _topic_term(self, uses: np.ndarray, lemma: np.ndarray, senses: np.ndarray) -> np.ndarray:
         """How much commoner the corpus makes the senses of other words that lie near each of these."""
@@ -151,14 +168,8 @@ class Estimator(NamedTuple):
         return unseen * max(0, np.log((found + _UNSEEN_DOUBT) / (_USUAL_UNSEEN * expected + _UNSEEN_DOUBT)))
 
 
-def _own_term(uses: np.ndarray, documents: np.ndarray, share: np.ndarray, entry: np.ndarray) -> np.ndarray:
-    """One round of Saerens, Latinne and Decaestecker's (2002) re-estimation, among the senses of each entry.
-
-    More rounds would magnify the model's own errors, which repeat. One document's worth of uses is left out, as a
-    word must not be evidence for itself.
-    """
-    others = 1 - 1 / np.maximum(np.bincount(entry, documents)[entry], 1)
-    return np.log((others * uses / share + _OWN_DOUBT) / (others * np.bincount(entry, uses)[entry] + _OWN_DOUBT))
+def _weighted(terms: dict[str, np.ndarray]) -> np.ndarray:
+    return np.sum([_WEIGHTS[name] * term for name, term in terms.items()], axis=0)
 
 
 def _part_of_speech_term(uses: np.ndarray, entry: np.ndarray, lemma: np.ndarray) -> np.ndarray:
