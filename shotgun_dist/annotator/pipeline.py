@@ -1,13 +1,21 @@
 """The pipeline that every method goes through, whole or stage by stage."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
-from shotgun_dist.annotator.tables import Choices, annotation_schema, annotation_table, document_table
+from shotgun_dist.annotator.joining import Survey, join_sections
+from shotgun_dist.annotator.tables import (
+    Annotated,
+    Choices,
+    annotation_schema,
+    annotation_table,
+    document_table,
+    shifted,
+)
 from shotgun_dist.errors import ShotgunError
 from shotgun_dist.lexicon import WORDNET_VERSION, Lexicon
 from shotgun_dist.methods import Method, find_method
@@ -18,17 +26,13 @@ from shotgun_dist.settings import BUILTIN, MAX_DOCUMENT_CHARS, Settings
 from shotgun_dist.shotgun import Kept, Problem, choose, search_windows
 from shotgun_dist.stored import code_digest
 from shotgun_dist.text import Reader, Segmentation, TaggedWord, Words
+from shotgun_dist.text.sections import Section, cut_sections
 from shotgun_dist.text.tagged import Tagged
 
 _BATCH_CHARS = 300_000
 _WARM_UP = "The bank lends money to small firms, and takes their interest rates up."
 
 Segmentations = Sequence[Segmentation | None] | None  # beside the texts, for those that bring their own tokens
-
-
-class Annotated(NamedTuple):
-    annotations: pa.Table  # `document` is the text's index
-    documents: pa.Table  # a row per text
 
 
 class Space(NamedTuple):
@@ -115,11 +119,16 @@ class Pipeline:
     # All stages at once.
 
     def annotate_texts(self, texts: Sequence[str]) -> pa.Table:
-        return pa.concat_tables(table for _, table in self._annotate_batches(texts, None))
+        return self.annotate_documents(texts).annotations
 
     def annotate_documents(self, texts: Sequence[str], segmentations: Segmentations = None) -> Annotated:
-        batches = [(table, document_table(words)) for words, table in self._annotate_batches(texts, segmentations)]
-        return Annotated(*map(pa.concat_tables, zip(*batches, strict=True)))
+        return Annotated(*map(pa.concat_tables, zip(*self._annotate_batches(texts, segmentations), strict=True)))
+
+    def annotate_sections(self, text: str, segmentation: Segmentation | None) -> Iterator[Annotated]:
+        """The tables of `annotate_documents` for one text, in pieces that are made as they are taken."""
+        sections = self.cut(text, segmentation)
+        tables = (annotation_table(self.choose(self.read_section(each)), self.settings.top_k) for each in sections)
+        yield from self.join(sections, segmentation, list(map(self.survey, sections)), tables)
 
     def annotate_tagged(self, documents: Sequence[Sequence[Sequence[TaggedWord]]]) -> pa.Table:
         """`sentence` and `token` count the given items."""
@@ -145,19 +154,46 @@ class Pipeline:
         choices = self.choose(given)
         return choices, position[np.searchsorted(given.first, choices.words.first)]
 
-    def _annotate_batches(self, texts: Sequence[str], segmentations: Segmentations) -> Iterator[tuple[Words, pa.Table]]:
-        for first, stop in _batches(texts):
-            choices = self.choose(self.read(texts[first:stop], segmentations and segmentations[first:stop]))
-            yield choices.words, annotation_table(choices, self.settings.top_k, first)
+    def _annotate_batches(self, texts: Sequence[str], segmentations: Segmentations) -> Iterator[Annotated]:
+        for first, stop in _batches(texts, min(_BATCH_CHARS, self.method.section_chars)):
+            batch, own = texts[first:stop], segmentations and segmentations[first:stop]
+            if batch and self.is_long(batch[0]):
+                for annotations, documents in self.annotate_sections(batch[0], own[0] if own else None):
+                    yield Annotated(shifted(annotations, document=first), documents)
+            else:
+                choices = self.choose(self.read(batch, own))
+                yield Annotated(annotation_table(choices, self.settings.top_k, first), document_table(choices.words))
+
+    # A long document goes through the stages a section at a time, so that its length does not decide the memory.
+
+    def is_long(self, text: str) -> bool:
+        return len(text) > self.method.section_chars
+
+    def cut(self, text: str, segmentation: Segmentation | None = None) -> list[Section]:
+        _require_allowed([text])
+        return cut_sections(text, segmentation, self.method.section_chars)
+
+    def survey(self, section: Section) -> Survey:
+        return Survey.of(section, self.reader)
+
+    def read_section(self, section: Section) -> Words:
+        return self.read([section.text], [section.segmentation], taken_for_english=True)
+
+    def join(
+        self,
+        sections: Sequence[Section],
+        segmentation: Segmentation | None,
+        surveys: Sequence[Survey],
+        tables: Iterable[pa.Table],
+    ) -> Iterator[Annotated]:
+        return join_sections(sections, segmentation, surveys, tables, self.schema, self.settings.check_language)
 
     # The stages. Those that take a part can be spread over machines, with the same result.
 
-    def read(self, texts: Sequence[str], segmentations: Segmentations = None) -> Words:
-        if (longest := max(map(len, texts), default=0)) > MAX_DOCUMENT_CHARS:
-            raise ShotgunError(f"a text has {longest:,} characters; the limit is {MAX_DOCUMENT_CHARS:,}. Split it.")
-        return self.reader.read_texts(
-            texts, segmentations, check_language=self.settings.check_language, overlapping=self.method.chooses_words
-        )
+    def read(self, texts: Sequence[str], segmentations: Segmentations = None, taken_for_english: bool = False) -> Words:
+        _require_allowed(texts)
+        check_language = self.settings.check_language and not taken_for_english
+        return self.reader.read_texts(texts, segmentations, check_language, overlapping=self.method.chooses_words)
 
     def weigh(self, words: Words, part: int = 0, parts: int = 1) -> Candidates:
         start, stop = len(words) * part // parts, len(words) * (part + 1) // parts
@@ -191,11 +227,16 @@ class Pipeline:
         return Choices(words, space.candidates, chosen)
 
 
-def _batches(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """At least one, so that no texts still give a table."""
+def _require_allowed(texts: Sequence[str]) -> None:
+    if (longest := max(map(len, texts), default=0)) > MAX_DOCUMENT_CHARS:
+        raise ShotgunError(f"a text has {longest:,} characters; the limit is {MAX_DOCUMENT_CHARS:,}. Split it.")
+
+
+def _batches(texts: Sequence[str], most: int) -> Iterator[tuple[int, int]]:
+    """At least one, so that no texts still give a table. A text of more than `most` characters is alone in its own."""
     first = size = 0
     for at, text in enumerate(texts):
-        if size and size + len(text) > _BATCH_CHARS:
+        if at > first and size + len(text) > most:
             yield first, at
             first, size = at, 0
         size += len(text)

@@ -10,12 +10,17 @@ import pyarrow.compute as pc
 from shotgun_dist.lexicon import POS_NAMES
 from shotgun_dist.ragged import Ragged, offsets_of, owners
 from shotgun_dist.scoring.candidates import Candidates
-from shotgun_dist.text import Words
+from shotgun_dist.text import Tokens, Words
 
 _STATUSES = ("annotated", "no_content_words", "not_english")
 _ALTERNATIVE = pa.struct([("sense_key", pa.string()), ("probability", pa.float32())])
 _NUMBERS = ("document", "sentence", "token", "start_char", "end_char", "sentence_start", "sentence_end")
 _STRINGS = ("text", "lemma", "pos", "sense_key", "synset", "synset_name", "ili", "supersense")
+
+
+class Annotated(NamedTuple):
+    annotations: pa.Table  # `document` is the text's index
+    documents: pa.Table  # a row per text
 
 
 class Choices(NamedTuple):
@@ -88,16 +93,27 @@ def _alternatives(choices: Choices, top_k: int) -> pa.Array:
     return pa.ListArray.from_arrays(offsets.astype(np.int32), pa.StructArray.from_arrays(fields, fields=_ALTERNATIVE))
 
 
+def shifted(annotations: pa.Table, **steps: int) -> pa.Table:
+    """With a number added to each of the named columns."""
+    for name, step in steps.items():
+        column = pc.add(annotations[name], pa.scalar(step, pa.int32()))
+        annotations = annotations.set_column(annotations.schema.get_field_index(name), name, column)
+    return annotations
+
+
 def document_table(words: Words) -> pa.Table:
-    tokens = words.tokens
+    return outcome_table(count_words(words.tokens), np.diff(words.doc_offsets), words.english)
+
+
+def outcome_table(words: np.ndarray, annotations: np.ndarray, english: np.ndarray) -> pa.Table:
+    """Each array has a value per document."""
+    status = pa.array(_STATUSES).take(np.where(english, annotations == 0, 2))
+    return pa.table({"words": words, "annotations": annotations, "status": status})
+
+
+def count_words(tokens: Tokens) -> np.ndarray:
+    """Per document: its runs of tokens with no space between them."""
     after_space = np.ones(len(tokens) + 1, np.bool_)
     after_space[1:-1] = tokens.start[1:] > tokens.end[:-1]
     after_space[tokens.doc_offsets] = True
-    annotations = np.diff(words.doc_offsets)
-    return pa.table(
-        {
-            "words": np.diff(offsets_of(after_space)[tokens.doc_offsets]),
-            "annotations": annotations,
-            "status": pa.array(_STATUSES).take(np.where(words.english, annotations == 0, 2)),
-        }
-    )
+    return np.diff(offsets_of(after_space)[tokens.doc_offsets])

@@ -1,10 +1,13 @@
-"""A shard's three Parquet parts: built in memory, then published whole."""
+"""A shard's three Parquet parts: built aside, then published whole."""
 
 import json
+import shutil
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Any
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,12 +15,15 @@ import pyarrow.parquet as pq
 
 from shotgun_dist.corpus.output import ANNOTATIONS, DOCUMENTS, ERRORS, FORMAT_VERSION, TABLES, Output
 from shotgun_dist.corpus.records import Document, PassedOver, Rejection
+from shotgun_dist.corpus.storage import Location
 from shotgun_dist.errors import ShotgunError
 
 _ORIGIN = [("source", pa.string()), ("position", pa.int64())]
 _IDENTITY = [("doc_id", pa.string()), *_ORIGIN]
 _COUNTS = [("words", pa.int64()), ("annotations", pa.int64()), ("status", pa.string())]
 _RISING = ("sentence", "token", "start_char", "end_char", "sentence_start", "sentence_end")
+_ROW_GROUP = 2**17
+_IN_MEMORY_BYTES = 2**26  # A larger part grows in a temporary file.
 _STATUS, _PASSED_OVER = "status:", "passed_over:"  # These begin keys of a shard's counts.
 
 
@@ -45,22 +51,33 @@ class Parts:
     def __init__(self, schemas: dict[str, pa.Schema]) -> None:
         self.counts: Counter[str] = Counter()
         self._schemas = schemas
-        self._buffers = {table: pa.BufferOutputStream() for table in TABLES}
-        self._writers = {table: _writer(self._buffers[table], schemas[table]) for table in TABLES}
+        with ExitStack() as stack:
+            self._files = {table: stack.enter_context(SpooledTemporaryFile(_IN_MEMORY_BYTES)) for table in TABLES}
+            self._writers = {
+                table: stack.enter_context(_writer(self._files[table], schemas[table])) for table in TABLES
+            }
+            self._stack = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
 
     def add(self, documents: Sequence[Document], annotations: pa.Table, outcomes: pa.Table) -> None:
-        """Add documents with the annotator's two tables for them."""
-        rows = [(document.doc_id, document.source, document.position, *document.kept) for document in documents]
-        types = [kind for _, kind in _IDENTITY] + [pa.string()] * len(documents[0].kept)
-        columns = [pa.array(values, kind) for values, kind in zip(zip(*rows, strict=True), types, strict=True)]
-        identity, kept = columns[: len(_IDENTITY)], columns[len(_IDENTITY) :]
-        self._write(DOCUMENTS, [*identity, *(outcomes[name] for name, _ in _COUNTS), *kept])
-        # In slices, because a long id or path is repeated on every row.
-        for batch in annotations.to_batches(2**17):
+        """Add documents with the annotator's two tables for them. Annotations may come ahead of their outcome."""
+        identities = zip(*((each.doc_id, each.source, each.position) for each in documents), strict=True)
+        identity = [pa.array(values, kind) for values, (_, kind) in zip(identities, _IDENTITY, strict=True)]
+        identity[:-1] = (column.dictionary_encode() for column in identity[:-1])
+        for batch in annotations.to_batches(_ROW_GROUP):
             repeated = [column.take(batch["document"]) for column in identity]
             self._write(ANNOTATIONS, repeated + batch.drop_columns("document").columns)
-        self.counts.update(documents=len(documents), words=pc.sum(outcomes["words"]).as_py())
         self.counts.update(annotations=len(annotations))
+        if not len(outcomes):
+            return
+        kept = zip(*(document.kept for document in documents), strict=True)
+        self._write(DOCUMENTS, [*identity, *(outcomes[name] for name, _ in _COUNTS), *map(list, kept)])
+        self.counts.update(documents=len(documents), words=pc.sum(outcomes["words"]).as_py())
         self.counts.update(_STATUS + status for status in outcomes["status"].to_pylist())
 
     def reject(self, rejections: Sequence[Rejection]) -> None:
@@ -71,14 +88,16 @@ class Parts:
     def pass_over(self, files: Sequence[PassedOver]) -> None:
         self.counts.update(_PASSED_OVER + json.dumps(file) for file in files)
 
-    def finish(self) -> dict[str, bytes]:
+    def finish(self) -> dict[str, IO[bytes]]:
+        """Each table's file, standing at its end."""
         self._writers[DOCUMENTS].add_key_value_metadata({"counts": json.dumps(self.counts)})
         for writer in self._writers.values():
             writer.close()
-        return {table: buffer.getvalue().to_pybytes() for table, buffer in self._buffers.items()}
+        return dict(self._files)
 
     def _write(self, table: str, columns: list[Any]) -> None:
-        self._writers[table].write_table(pa.table(columns, schema=self._schemas[table]))
+        writer = self._writers[table]
+        writer.write_table(pa.table(columns, schema=writer.schema))
 
 
 def statuses_in(counts: Counter[str]) -> dict[str, int]:
@@ -90,16 +109,33 @@ def passed_over_in(counts: Counter[str]) -> dict[str, str]:
     return dict(json.loads(key.removeprefix(_PASSED_OVER)) for key in sorted(counts) if key.startswith(_PASSED_OVER))
 
 
-def _writer(sink: pa.NativeFile, schema: pa.Schema) -> pq.ParquetWriter:
+def _writer(sink: IO[bytes], schema: pa.Schema) -> pq.ParquetWriter:
+    """It takes ids and paths as dictionaries, so that a long one is not copied for every row. Readers get strings."""
+    if "doc_id" in schema.names:
+        for at, (name, kind) in enumerate(_IDENTITY[:-1]):
+            schema = schema.set(at, pa.field(name, pa.dictionary(pa.int32(), kind)))
     rising = [name for name in _RISING if name in schema.names and pa.types.is_integer(schema.field(name).type)]
-    return pq.ParquetWriter(
+    writer = pq.ParquetWriter(
         sink,
         schema,
         compression="zstd",
         use_dictionary=[name for name in schema.names if name not in (*rising, "confidence")],
         column_encoding=dict.fromkeys(rising, "DELTA_BINARY_PACKED"),
         write_statistics=["doc_id", "source", "position"],  # Other columns span their whole range in every part.
+        store_schema=False,
     )
+    writer.add_key_value_metadata(schema.metadata)
+    return writer
+
+
+def _copy(file: IO[bytes], part: Location, staging: Location) -> None:
+    size = file.tell()
+    file.seek(0)
+    if size <= _IN_MEMORY_BYTES:
+        part.write(file.read(), staging)
+        return
+    with part.writing(staging) as target, part.guard("write"):
+        shutil.copyfileobj(file, target)
 
 
 @dataclass(frozen=True)
@@ -112,12 +148,12 @@ class Publisher:
 
     def publish(self, shard: str, parts: Parts, always_errors: bool = False) -> None:
         """The annotations go last: they mark the shard as done. Publishing a shard again changes nothing."""
-        data = parts.finish()
+        files = parts.finish()
         self.require_ownership()
         for table in (ERRORS, DOCUMENTS, ANNOTATIONS):
             part = self.output.part(table, self.job, shard)
             if table != ERRORS or parts.counts["rejected"] or always_errors:
-                part.write(data[table], self.output.state)
+                _copy(files[table], part, self.output.state)
             else:
                 part.remove()  # An attempt that was cut short may have rejected a document that now went through.
         if not self.output.belongs_to(self.job):

@@ -122,6 +122,7 @@ def _characters(record: Record) -> int:
 
 
 def pack(weighed: Iterable[tuple[Item, int]], capacity: int) -> Iterator[list[Item]]:
+    """Consecutive items, of at most that weight unless one alone has more."""
     group: list[Item] = []
     load = 0
     for item, weight in weighed:

@@ -17,6 +17,7 @@ from shotgun_dist.errors import ShotgunError
 _FILES = 8
 _BYTES_PER_FILE = 2**19
 _RECORDS_CHECKED = 10_000
+_SLICE = 2**20
 _OVERSHOOT = 1.8  # How far past enough the sample goes for a reader to use up its bytes.
 
 
@@ -72,7 +73,9 @@ def take_sample(files: Sequence[InputFile], options: InputOptions) -> Sample:
 
 
 def _count_words(documents: list[Document]) -> int:
-    return sum(len(document.text.split()) for document in documents)
+    """In slices, as the words of a long document would take many times its memory."""
+    slices = (each.text[at : at + _SLICE] for each in documents for at in range(0, len(each.text), _SLICE))
+    return sum(len(text.split()) for text in slices)
 
 
 def _read_start(file: InputFile, options: InputOptions) -> tuple[list[Document], float]:

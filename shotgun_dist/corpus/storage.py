@@ -146,9 +146,10 @@ class Location:
                 temporary.replace(self.path)
 
     @contextmanager
-    def writing(self) -> Iterator[BinaryIO]:
+    def writing(self, staging: "Location | None" = None) -> Iterator[BinaryIO]:
         """A file to write as a stream. It is published when the block ends, unless by an error."""
-        folder = Path(self.path).parent if self.is_local else Path(tempfile.gettempdir())
+        folder = Path(staging.path) if staging else Path(self.path).parent
+        folder = folder if self.is_local else Path(tempfile.gettempdir())
         temporary = folder / f".{uuid.uuid4().hex}{TEMPORARY_SUFFIX}"
         with self.guard("write"):
             folder.mkdir(parents=True, exist_ok=True)

@@ -90,7 +90,8 @@ class _Job:
         is_new = overwrite or not self.output.manifest.info()
         claim = manifest.claim(self.output, self.request, overwrite)
         publisher = Publisher(self.output, claim.job, self.schemas)
-        publisher.publish(EMPTY_PART, Parts(self.schemas), always_errors=True)
+        with Parts(self.schemas) as empty:
+            publisher.publish(EMPTY_PART, empty, always_errors=True)
         done = self.output.done(claim.job)
         counts = dict(self.output.counts(claim.job, done))
         pipeline, must_learn = self._with_stored_frequencies(claim)

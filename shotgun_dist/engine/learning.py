@@ -50,6 +50,6 @@ def _observe(pipeline: Pipeline, texts: Sequence[str]) -> list[Observation]:
     except Exception as error:
         reraise_interrupt(error)
     if len(texts) == 1:
-        require_working(pipeline.annotate_documents)
+        require_working(lambda text: pipeline.annotate_documents([text]))
         return []
     return _observe(pipeline, texts[: len(texts) // 2]) + _observe(pipeline, texts[len(texts) // 2 :])

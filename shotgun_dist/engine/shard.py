@@ -2,50 +2,67 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Self, TypeVar
 
-from shotgun_dist.annotator.pipeline import Annotated, Segmentations
+from shotgun_dist.annotator.pipeline import Annotated, Pipeline, Segmentations
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.parts import Parts, Publisher
 from shotgun_dist.corpus.plan import Shard, Stream, Work, batches
-from shotgun_dist.corpus.records import Document, PassedOver, Rejection
+from shotgun_dist.corpus.records import Document, PassedOver, Record, Rejection
 from shotgun_dist.errors import ShotgunError
+from shotgun_dist.text import Segmentation
 
 _BATCH_CHARS = 2**20
 _SPLIT_WAYS = 8  # Each split that holds a crashing document costs a worker, so halving would be slow.
 
+Result = TypeVar("Result")
 Annotate = Callable[[Sequence[str], Segmentations], Annotated]
+AnnotateSections = Callable[[str, Segmentation | None], Iterator[Annotated]]  # As `Pipeline.annotate_sections`.
 Finished = tuple[str, Counter[str]]  # A shard's name and counts.
+Failed = dict[tuple[str, int], Rejection]  # By source and position.
 
 
 @dataclass(frozen=True)
-class FanOut:
-    """Documents of at least `words` words go to `annotate`, one at a time."""
+class Routes:
+    """The ways in which documents are annotated: one at a time by the first that applies, or else `together`."""
 
-    words: int
-    annotate: Annotate
+    together: Annotate
+    in_sections: AnnotateSections
+    is_long: Callable[[str], bool]
+    fanned_out: AnnotateSections | None = None
+    fan_out_words: int = 0
+
+    @classmethod
+    def within(cls, pipeline: Pipeline) -> Self:
+        """All in this process."""
+        return cls(pipeline.annotate_documents, pipeline.annotate_sections, pipeline.is_long)
+
+    def alone(self, document: Document) -> AnnotateSections | None:
+        if self.fanned_out and has_words(document, self.fan_out_words):
+            return self.fanned_out
+        return self.in_sections if self.is_long(document.text) else None
+
+
+class _Spoilt(Exception):
+    """A document failed after some of its rows were written."""
 
 
 def has_words(document: Document, words: int) -> bool:
     return len(document.text) >= words and len(document.text.split(maxsplit=words)) >= words
 
 
-def run_shard(
-    shard: Shard, options: InputOptions, publisher: Publisher, annotate: Annotate, fan_out: FanOut | None = None
-) -> Finished:
-    parts = Parts(publisher.schemas)
-    for batch in batches(shard.read(options), _BATCH_CHARS):
-        parts.reject([record for record in batch if isinstance(record, Rejection)])
-        parts.pass_over([record for record in batch if isinstance(record, PassedOver)])
-        documents = [record for record in batch if isinstance(record, Document)]
-        for long, group in groupby(documents, lambda document: fan_out and has_words(document, fan_out.words)):
-            if long and fan_out:
-                parts.counts["fanned_out"] += sum(_add(parts, [document], fan_out.annotate) for document in group)
-            else:
-                _add(parts, list(group), annotate)
-    publisher.publish(shard.name, parts)
-    return shard.name, parts.counts
+def run_shard(shard: Shard, options: InputOptions, publisher: Publisher, routes: Routes) -> Finished:
+    """Rows cannot be taken back. So if a long document fails halfway, the shard is begun again without it."""
+    failed: Failed = {}
+    while True:
+        with suppress(_Spoilt), Parts(publisher.schemas) as parts:
+            for batch in batches(shard.read(options), _BATCH_CHARS):
+                _add_batch(parts, batch, routes, failed)
+            publisher.publish(shard.name, parts)
+            return shard.name, parts.counts
 
 
 def shards_of(work: Iterable[Work], options: InputOptions, done: Collection[str]) -> Iterator[Shard]:
@@ -53,32 +70,65 @@ def shards_of(work: Iterable[Work], options: InputOptions, done: Collection[str]
         yield from item.shards(options, done) if isinstance(item, Stream) else [item]
 
 
-def _add(parts: Parts, documents: list[Document], annotate: Annotate) -> bool:
-    """Annotate the documents together. If that fails, narrow it down, so that a document costs only itself."""
+def _add_batch(parts: Parts, batch: list[Record], routes: Routes, failed: Failed) -> None:
+    parts.reject([record for record in batch if isinstance(record, Rejection)])
+    parts.pass_over([record for record in batch if isinstance(record, PassedOver)])
+    for route, group in groupby((record for record in batch if isinstance(record, Document)), routes.alone):
+        if route is None:
+            _add_together(parts, list(group), routes.together)
+            continue
+        for document in group:
+            if _add_alone(parts, document, route, failed):
+                parts.counts["fanned_out"] += route is routes.fanned_out
+
+
+def _add_together(parts: Parts, documents: list[Document], annotate: Annotate) -> None:
+    """If that fails, narrow it down, so that a document costs only itself."""
+    result = _attempt(lambda: annotate([each.text for each in documents], [each.segmentation for each in documents]))
+    if isinstance(result, Annotated):
+        parts.add(documents, *result)
+    elif len(documents) == 1:
+        require_working(lambda text: annotate([text], None))
+        parts.reject([Rejection(documents[0].source, documents[0].position, result)])
+    else:
+        size = -(-len(documents) // _SPLIT_WAYS)
+        for start in range(0, len(documents), size):
+            _add_together(parts, documents[start : start + size], annotate)
+
+
+def _add_alone(parts: Parts, document: Document, annotate: AnnotateSections, failed: Failed) -> bool:
+    """Write each section's rows as they come. Says whether the document went through."""
+    place, rows_before = (document.source, document.position), parts.counts["annotations"]
+    if place not in failed:
+        pieces = annotate(document.text, document.segmentation)
+        while isinstance(result := _attempt(lambda: next(pieces, None)), Annotated):
+            parts.add([document], *result)
+            del result  # Or it would stay in memory while the next is made.
+        if result is None:
+            return True
+        require_working(lambda text: list(annotate(text, None)))
+        failed[place] = Rejection(*place, result)
+        if parts.counts["annotations"] > rows_before:
+            raise _Spoilt
+    parts.reject([failed[place]])
+    return False
+
+
+def _attempt(work: Callable[[], Result]) -> Result | str:
+    """The result, or a cause that may lie with a document."""
     try:
-        result = annotate([each.text for each in documents], [each.segmentation for each in documents])
+        return work()
     except (ShotgunError, OSError):  # The machine's fault, not a document's.
         raise
     except Exception as error:
         reraise_interrupt(error)
-        cause = " ".join(f"annotating it failed ({type(error).__name__}: {error})".split())
-    else:
-        parts.add(documents, result.annotations, result.documents)
-        return True
-    if len(documents) == 1:
-        require_working(annotate)
-        parts.reject([Rejection(documents[0].source, documents[0].position, cause)])
-    else:
-        size = -(-len(documents) // _SPLIT_WAYS)
-        for start in range(0, len(documents), size):
-            _add(parts, documents[start : start + size], annotate)
-    return False
+        return " ".join(f"annotating it failed ({type(error).__name__}: {error})".split())
 
 
-def require_working(annotate: Annotate) -> None:
+def require_working(annotate: Callable[[str], object]) -> None:
     """A fault that any text meets must stop the job, or it would finish with every document rejected."""
     try:
-        annotate(["The bank lends money."], None)
+        annotate("The bank lends money.")
     except ShotgunError:
         raise
     except Exception as error:

@@ -75,12 +75,11 @@ def trial(pipeline: Pipeline, documents: Sequence[Document], schemas: dict[str, 
     if not chosen:
         return Trial(0, 0)
     pipeline.warm_up()
-    parts = Parts(schemas)
-    with threadpool_limits(1):
+    with Parts(schemas) as parts, threadpool_limits(1):
         start = time.thread_time()
         result = pipeline.annotate_documents([document.text for document in chosen])
         parts.add(chosen, result.annotations, result.documents)
-        data = parts.finish()
+        sizes = {table: file.tell() for table, file in parts.finish().items()}
         taken = time.thread_time() - start
     words = max(parts.counts["words"], 1)
-    return Trial(taken / words, (len(data[ANNOTATIONS]) + len(data[DOCUMENTS])) / words)
+    return Trial(taken / words, (sizes[ANNOTATIONS] + sizes[DOCUMENTS]) / words)

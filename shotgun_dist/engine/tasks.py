@@ -1,19 +1,21 @@
 """The Ray tasks that the driver submits: one reads a stream, the other does a shard."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import ray
 from ray.exceptions import ActorDiedError, OutOfMemoryError, RayError, RayTaskError, WorkerCrashedError
 
-from shotgun_dist.annotator.pipeline import Segmentations
+from shotgun_dist.annotator.pipeline import Annotated, Segmentations
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.plan import Shard, Stream
-from shotgun_dist.engine.fan_out import annotate_long, call
+from shotgun_dist.engine.fan_out import annotate_long, call_on_each
 from shotgun_dist.engine.rounds import ClusterFault
-from shotgun_dist.engine.shard import Annotate, FanOut, Finished, run_shard
-from shotgun_dist.engine.shipping import Assignment
+from shotgun_dist.engine.shard import Finished, Routes, run_shard
+from shotgun_dist.engine.shipping import Assignment, Shipment
+from shotgun_dist.text import Segmentation
 
 CRASHES = (WorkerCrashedError, OutOfMemoryError, ActorDiedError)
 _TRIES = 3
@@ -35,13 +37,11 @@ def read_stream(stream: Stream, options: InputOptions, done: Collection[str]) ->
 def do_shard(assignment: Assignment, shard: Shard, isolate: bool) -> Finished:
     """With `isolate`, other workers annotate, so that this one outlives a document that crashes them."""
     shipment = assignment.shipment
-    annotate: Annotate = shipment.pipeline().annotate_documents
+    fanned_out = partial(_fan_out, shipment, assignment.workers)
+    routes = replace(Routes.within(shipment.pipeline()), fanned_out=fanned_out, fan_out_words=assignment.fan_out_words)
     if isolate:
-        annotate = partial(_outliving, lambda *batch: ray.get(call.remote(shipment, "annotate_documents", *batch)))
-    fan_out = FanOut(
-        assignment.fan_out_words, partial(_outliving, partial(annotate_long, shipment, assignment.workers))
-    )
-    return run_shard(shard, assignment.options, assignment.publisher, annotate, fan_out)
+        routes = replace(routes, together=partial(_elsewhere, shipment), in_sections=fanned_out)
+    return run_shard(shard, assignment.options, assignment.publisher, routes)
 
 
 def root_cause(error: BaseException) -> BaseException:
@@ -54,13 +54,35 @@ def cluster_fault(error: BaseException) -> ClusterFault:
     return ClusterFault(f"Ray lost work ({type(error).__name__}). Check the machines, then run the same command.")
 
 
-def _outliving(annotate: Annotate, texts: Sequence[str], segmentations: Segmentations) -> Any:
+def _elsewhere(shipment: Shipment, texts: Sequence[str], segmentations: Segmentations) -> Annotated:
     """Several texts get one try, because splitting them is the next."""
-    for _ in range(_TRIES if len(texts) == 1 else 1):
+    tries = _TRIES if len(texts) == 1 else 1
+    [result] = _outliving(partial(call_on_each, shipment, "annotate_documents"), [(texts, segmentations)], tries)
+    return result
+
+
+def _fan_out(
+    shipment: Shipment, workers: int | None, text: str, segmentation: Segmentation | None
+) -> Iterator[Annotated]:
+    """`Pipeline.annotate_sections`, with all the work done by others."""
+    pipeline = shipment.pipeline()
+    sections = pipeline.cut(text, segmentation)
+    surveys = list(_outliving(partial(call_on_each, shipment, "survey"), [(section,) for section in sections]))
+    tables = _outliving(partial(annotate_long, shipment, workers), list(zip(sections, surveys, strict=True)))
+    yield from pipeline.join(sections, segmentation, surveys, tables)
+
+
+def _outliving(work: Callable[[list[Any]], Iterable[Any]], items: list[Any], tries: int = _TRIES) -> Iterator[Any]:
+    """The work's result for each item. After a crash it goes on with the items that are left."""
+    done = crashes = 0
+    while done < len(items):
         try:
-            return annotate(texts, segmentations)
+            for result in work(items[done:]):
+                done, crashes = done + 1, 0
+                yield result
         except RayError as error:
-            cause = root_cause(error)
-        if not isinstance(cause, CRASHES):
-            raise cluster_fault(cause) if isinstance(cause, RayError) else cause
-    raise WorkerCrash("its worker ran out of memory" if isinstance(cause, OutOfMemoryError) else "its worker died")
+            if not isinstance(cause := root_cause(error), CRASHES):
+                raise (cluster_fault(cause) if isinstance(cause, RayError) else cause) from None
+            if (crashes := crashes + 1) == tries:
+                ending = "ran out of memory" if isinstance(cause, OutOfMemoryError) else "died"
+                raise WorkerCrash(f"its worker {ending}") from None

@@ -22,7 +22,7 @@ from shotgun_dist.corpus.storage import PassingFault
 from shotgun_dist.engine.head_start import Step, share
 from shotgun_dist.engine.local import LocalRay, local_ray
 from shotgun_dist.engine.parallel import map_on_ray
-from shotgun_dist.engine.shard import Finished, has_words, run_shard, shards_of
+from shotgun_dist.engine.shard import Finished, Routes, has_words, run_shard, shards_of
 from shotgun_dist.engine.shipping import Assignment, Shipment, ship
 
 log = logging.getLogger(__name__)
@@ -89,7 +89,7 @@ class _InProcess(Workers):
     ) -> Iterator[Finished]:
         with threadpool_limits(1):
             for shard in shards_of(work, options, done):
-                yield run_shard(shard, options, publisher, self._pipeline.annotate_documents)
+                yield run_shard(shard, options, publisher, Routes.within(self._pipeline))
 
 
 class _OnCluster(Workers):
@@ -160,7 +160,7 @@ class _OnLocalRay(Workers):
 
         def here(shard: Shard) -> Finished | None:
             try:
-                return run_shard(shard, assignment.options, assignment.publisher, self._pipeline.annotate_documents)
+                return run_shard(shard, assignment.options, assignment.publisher, Routes.within(self._pipeline))
             except PassingFault:
                 self._head_start = False
                 return None

@@ -26,6 +26,7 @@ class Method(ABC):
     options: ClassVar[tuple[str, ...]] = ()  # the settings that apply beside the common ones; any other is refused
     search: Search | None = None  # without one, each word takes the sense with the most evidence
     words_per_second: float = 2_000  # of running text on one core, roughly: for planning only
+    section_chars: int = 300_000  # a longer document is annotated in sections, each as a document of its own
     chooses_words: bool = False  # if so, raw text gives it overlapping proposals, such as a multiword and its parts
 
     def __init__(self, settings: Settings, lexicon: Lexicon) -> None:

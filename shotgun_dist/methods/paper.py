@@ -28,6 +28,7 @@ DROP_SHARE = 0.25
 
 
 class _PaperMethod(Method):
+    section_chars = 3_000_000  # The papers define their methods on a whole document, and this holds a long novel.
     default_search = VERSION_1
 
     def __init__(self, settings: Settings, lexicon: Lexicon) -> None:

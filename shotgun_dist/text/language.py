@@ -5,7 +5,7 @@ from numba import njit
 
 from shotgun_dist.ragged import offsets_of
 from shotgun_dist.text import characters as ch
-from shotgun_dist.text.forms import ALIEN, BE, FUNCTION, HAVE
+from shotgun_dist.text.forms import ALIEN, BE, FUNCTION, HAVE, Forms
 from shotgun_dist.text.words import Tokens
 
 _PLAINLY = 8  # votes; an unknown word costs 2
@@ -14,11 +14,17 @@ _OPENING, _CLOSING = (tuple(np.uint64(ch.key_of(mark)) for mark in marks) for ma
 _ET, _AL = (np.uint64(ch.key_of(word)) for word in ("et", "al"))
 
 
-def is_english(tokens: Tokens, known: np.ndarray, flags: np.ndarray) -> np.ndarray:
-    """Per document: whether what speaks against English fails to outweigh, clearly, what speaks for it.
+def is_english(votes: np.ndarray) -> np.ndarray:
+    """Per document: whether what speaks against English fails to outweigh, clearly, what speaks for it."""
+    return votes > -_PLAINLY
+
+
+def count_votes(tokens: Tokens, forms: Forms, form: np.ndarray) -> np.ndarray:
+    """Per document: what speaks for English, less what speaks against it. `form` is each token's.
 
     Short words say little, since most are words of several languages, and so do capitalised ones, which may be names.
     """
+    known, flags = forms.offsets[form + 1] > forms.offsets[form], forms.flags[form]
     length, shape = tokens.letters.end - tokens.letters.start, tokens.shape
     common = (shape == ch.LOWER) | (shape == ch.HEADLINE)
     grammar = (flags & (FUNCTION | BE | HAVE) != 0) & (shape <= ch.HEADLINE)
@@ -27,7 +33,7 @@ def is_english(tokens: Tokens, known: np.ndarray, flags: np.ndarray) -> np.ndarr
         [-1 - length // 4, -3, np.where(length > 2, 6, 1), 2 * (length > 3), np.where(shape == ch.LOWER, -2, -1)],
     )
     _excuse_citations(votes, tokens.key, shape, tokens.doc_offsets)
-    return np.diff(offsets_of(votes)[tokens.doc_offsets]) > -_PLAINLY
+    return np.diff(offsets_of(votes)[tokens.doc_offsets])
 
 
 @njit(cache=True, nogil=True)

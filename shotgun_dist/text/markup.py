@@ -10,13 +10,14 @@ _REST = r"""[^\s<>"]*[^\s<>".,;:!?')\]]"""
 _ATTRIBUTES = r"(?:\s+[\w:-]++=[^<>]{0,2000}+|\s*/?)>"
 # Each holds one of the first characters, which the regex engine can skip to. The tokenizer adds what comes before that
 # character: a scheme, a mailbox, a host, an identifier's first part. A block that is never closed is no block, and
-# its search ends at the next opening of its kind, which keeps the time linear.
+# its search ends at the next opening of its kind, which keeps the time linear. Repeated groups are possessive, or the
+# engine would remember every turn.
 _MARKUP = re.compile(
     rf"""[:.@\#</\\_`~(](?:
         (?<=:)//{_REST}
       | (?<=www\.){_REST}
       | (?<=\w\.)(?:{_ENDINGS})\b(?:[/.]{_REST})?
-      | (?<=@)\w+(?:[.-]\w+)*
+      | (?<=@)\w+(?:[.-]\w+)*+
       | (?<=\#)(?<!\w\#)[^\W\d]\w*
       | (?<=<)(?:
             (?i:(?P<element>style|script|code){_ATTRIBUTES}(?:[^<]++|<(?!/?(?P=element)\b))*+</(?P=element)\s*>)
@@ -27,13 +28,18 @@ _MARKUP = re.compile(
       | (?<=[/\\])(?<!\w[/\\])[\w.-]++[/\\]{_REST}
       | (?<=`)(?<![\w`]`)(?:``(?!`)(?:[^`]++|`(?!``))*+```|[^\s`][^`\n]{{0,200}}+(?<!\s)`(?![\w`]))
       | (?<=~)(?<![^\r\n]~)~~\w*[\r\n](?:[^~]++|~(?!~~))*+~~~(?!~)
-      | (?<=[^\W_]_)_?[^\W_]\w*(?:\.[a-z_]\w*)*
-      | (?<=\w:):[^\W\d]\w*(?:::\w+)*
-      | (?<=[a-z]{{2}}\.)[a-z_]\w++(?:(?:\.[a-z_]\w++)+|(?=\())
+      | (?<=[^\W_]_)_?[^\W_]\w*(?:\.[a-z_]\w*)*+
+      | (?<=\w:):[^\W\d]\w*(?:::\w+)*+
+      | (?<=[a-z]{{2}}\.)[a-z_]\w++(?:(?:\.[a-z_]\w++)++|(?=\())
       | (?<=\w\()\)
     )""",
     re.VERBOSE,
 )
+
+
+def markup_spans(text: str) -> np.ndarray:
+    """Two rows, of starts and of ends, for a text too long for a Python object each."""
+    return np.fromiter((found.span() for found in _MARKUP.finditer(text)), (np.int64, 2)).T.copy()
 
 
 def find_markup(texts: Sequence[str], doc_chars: np.ndarray) -> list[tuple[int, int]]:

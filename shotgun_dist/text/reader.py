@@ -16,7 +16,7 @@ from shotgun_dist.text import proposals as pr
 from shotgun_dist.text.decoding import pick_words
 from shotgun_dist.text.forms import Forms
 from shotgun_dist.text.grammar import find_acronyms, find_auxiliaries, find_particles
-from shotgun_dist.text.language import is_english
+from shotgun_dist.text.language import count_votes, is_english
 from shotgun_dist.text.respelling import respell
 from shotgun_dist.text.tagged import Tagged, align
 from shotgun_dist.text.tagger import Clues, tag
@@ -59,6 +59,11 @@ class Reader:
         """With `overlapping`, gives every proposal, for an encoder to choose from. Otherwise the rules choose."""
         return self.read(tokenize(texts, segmentations), check_language, overlapping)
 
+    def english_votes(self, tokens: Tokens) -> np.ndarray:
+        """Per document: what `read` judges its language by."""
+        key, form = respell(tokens, self.forms)
+        return count_votes(replace(tokens, key=key), self.forms, form)
+
     def tag(self, tokens: Tokens, form: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return tag(Clues.of(tokens, self.forms.profile[form]), tokens.sentence_offsets, self.tagger)
 
@@ -67,7 +72,7 @@ class Reader:
         tokens, flags, sentences = replace(tokens, key=key), self.forms.flags[form], tokens.sentence_offsets
         tags, chances = self.tag(tokens, form)
         chances[find_acronyms(tokens, flags)] = np.arange(chances.shape[1]) == TAG["NNP"]
-        english = is_english(tokens, self.forms.offsets[form + 1] > self.forms.offsets[form], flags)
+        english = is_english(count_votes(tokens, self.forms, form))
         english |= not check_language
 
         length = tokens.letters.end - tokens.letters.start

@@ -77,6 +77,15 @@ def test_more_long_documents_than_cpus_fan_out_to_the_same_rows(tmp_path, out):
     assert_equals_one_process(corpus, out, method="fast")
 
 
+def test_the_sections_of_a_long_document_fan_out_to_the_same_rows(tmp_path, out):
+    section = Annotator("fast").pipeline.method.section_chars
+    # Numbers are quick to annotate. With this many alternatives, so many tokens take two waves.
+    text = f"\n\n{'1234567 ' * (section // 12)}\n\n".join(make_texts(4, sentences=20))
+    corpus, options = write(tmp_path / "a.jsonl", json_lines([text, TEXTS[0]])), {"method": "fast", "top_k": 100}
+    assert on_cluster(corpus, out, fan_out_words=300, **options)["fanned_out"] == 1
+    assert_equals_one_process(corpus, out, **options)
+
+
 def test_vectors_reach_nodes_that_do_not_see_them(tmp_path, out, unshared):
     rng = random.Random(0)
     words = sorted({*" ".join(SENTENCES).lower().replace(".", "").split(), "money", "water", "bird", "team"})

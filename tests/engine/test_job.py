@@ -166,7 +166,7 @@ def test_the_documented_queries_run(tmp_path, monkeypatch):
 def fail_on(monkeypatch, word, error):
     real = Pipeline.annotate_documents
 
-    def annotate_documents(self, texts, segmentations):
+    def annotate_documents(self, texts, segmentations=None):
         if any(word in text for text in texts):
             raise error
         return real(self, texts, segmentations)

@@ -21,9 +21,9 @@ def make_trouble(texts):
 
 
 def troubled(method):
-    def run(self, texts, *others):
+    def run(self, texts, *others, **options):
         make_trouble(texts)
-        return method(self, texts, *others)
+        return method(self, texts, *others, **options)
 
     return run
 
