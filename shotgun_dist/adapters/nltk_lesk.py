@@ -11,6 +11,7 @@ from nltk.corpus.reader.wordnet import Synset
 from shotgun_dist.annotator import Annotator
 from shotgun_dist.annotator.ranking import Passage
 from shotgun_dist.annotator.uses import Use
+from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.lexicon.senses import find_sense
 from shotgun_dist.text import running_text
 
@@ -29,17 +30,7 @@ def lesk(
     The choice is among `synsets`, or else all that NLTK has for the word, and among those with the part of speech
     `pos`. Unlike in NLTK, "a" includes satellite adjectives. A language other than English is left to NLTK.
     """
-    return choose_synset(_default_annotator(), context_sentence, ambiguous_word, pos, synsets, lang)
-
-
-def choose_synset(
-    annotator: Annotator,
-    context: Iterable[Any],
-    word: str,
-    pos: str | None,
-    synsets: Iterable[Synset] | None,
-    lang: str,
-) -> Synset | None:
+    context, word = context_sentence, ambiguous_word
     if lang != "eng":
         return wsd.lesk(context, word, pos, synsets, lang)
     letters = _ADJECTIVES if pos == "a" else (pos,)
@@ -49,20 +40,19 @@ def choose_synset(
     if len(offered) < 2:
         return offered[0] if offered else None
     text = _as_text(context)
-    passage = _passage(annotator, text)
+    passage = _passage(text)
     if not (uses := passage.uses(word)):  # NLTK does not need the word to be in its context.
-        passage = _passage(annotator, f"{text} {word.replace('_', ' ')}")
+        passage = _passage(f"{text} {word.replace('_', ' ')}")
         uses = passage.uses(word) or passage.uses(offered[0].lemma_names()[0])
     if not uses:
         return wsd.lesk(text.split(), word, synsets=offered)
 
-    lexicon = annotator.pipeline.lexicon
     use = passage.plainest(word, uses)
-    by_sense = {sense: synset for synset in reversed(offered) for sense in _senses_of(synset, use, annotator)}
+    by_sense = {sense: synset for synset in reversed(offered) for sense in _senses_of(synset, use)}
     if not by_sense:  # They are another wordnet's.
         return wsd.lesk(text.split(), word, synsets=offered)
     senses = sorted(by_sense)
-    entries = tuple(dict.fromkeys(lexicon.sense_entry[senses].tolist()))
+    entries = tuple(dict.fromkeys(load_lexicon().sense_entry[senses].tolist()))
     ranked = passage.as_annotated(use, senses) or passage.as_given(use._replace(entries=entries))
     return next((by_sense[sense] for sense in ranked if sense in by_sense), offered[0])
 
@@ -75,10 +65,10 @@ def _as_text(context: Iterable[Any]) -> str:
     return running_text([sorted(tokens) if isinstance(context, Set) else tokens])[0]
 
 
-def _senses_of(synset: Synset, use: Use, annotator: Annotator) -> list[int]:
+def _senses_of(synset: Synset, use: Use) -> list[int]:
     """The senses by which the word is in the synset. If it is not, the synset's first lemma stands in for it."""
     senses = [sense for lemma in synset.lemmas() if (sense := find_sense(lemma.key())) is not None]
-    return [sense for sense in senses if annotator.pipeline.lexicon.sense_entry[sense] in use.entries] or senses[:1]
+    return [sense for sense in senses if load_lexicon().sense_entry[sense] in use.entries] or senses[:1]
 
 
 @cache
@@ -87,6 +77,6 @@ def _default_annotator() -> Annotator:
 
 
 @lru_cache(maxsize=2)
-def _passage(annotator: Annotator, text: str) -> Passage:
+def _passage(text: str) -> Passage:
     """Programs tend to ask about each word of a sentence in turn."""
-    return Passage(annotator.pipeline, text)
+    return Passage(_default_annotator().pipeline, text)

@@ -20,7 +20,7 @@ from shotgun_dist.text.words import SPLIT
 _ALL_SENSES = 100  # as `top_k`; no spelling has more
 _NEIGHBOURS = 200  # words on each side that are weighed again with one that had no row
 _LEAST_READING = 1e-4  # the chance of a reading that the tagger rules out
-
+_RULED_OUT = "Your examples say that no sense applies, so these are in WordNet's order."
 _LETTERS = {"n": "NOUN", "v": "VERB", "a": "ADJ", "s": "ADJ", "r": "ADV"}  # WordNet's and NLTK's
 
 Chances = dict[int, float | None]  # by sense, best first
@@ -61,9 +61,13 @@ def rank_senses(pipeline: Pipeline, text: str, word: str, pos: str | None, occur
         )
     senses = pipeline.method.senses_of(np.array(use.entries))
     annotated = passage.as_annotated(use, senses)
-    chances = _completed(annotated, passage.as_given(use) if len(annotated) < len(senses) else {}, senses)
+    given = passage.as_given(use) if len(annotated) < len(senses) else {}
+    chances = _completed(annotated, given, senses)
     keys = lexicon.sense_keys.take(list(chances)).to_pylist()
-    note = None if annotated else passage.treatment(use)
+    note = None
+    if not annotated:
+        basis = f"This ranking assumes that {spelling!r} has one of these senses." if given else _RULED_OUT
+        note = f"annotate {passage.treatment(use)}. {basis}"
     return Ranking(list(map(Sense, keys, chances.values())), spelling, start, len(uses), note)
 
 
@@ -81,7 +85,8 @@ def _completed(annotated: Chances, given: Chances, senses: list[int]) -> Chances
     others = {sense: chance and min(chance * left, most) for sense, chance in given.items() if sense not in annotated}
     ranked = list((annotated | others).items())
     chances = dict(ranked[:1] + sorted(ranked[1:], key=lambda pair: -(pair[1] or 0)))
-    return chances | {sense: None for sense in senses if sense not in chances}
+    no_chance = 0.0 if any(chances.values()) else None
+    return chances | {sense: no_chance for sense in senses if sense not in chances}
 
 
 class Passage:
@@ -136,14 +141,12 @@ class Passage:
         choices, word = self._choices, repr(self.spelling(use))
         words, rows = choices.words, np.flatnonzero(_overlap(choices.words, use))
         if not words.english.all():
-            deed = "does not take the text for English"
-        elif not len(rows):
-            deed = f"gives {word} no sense here, as it does with names and function words"
-        else:
-            keys = words.lexicon.sense_keys.take(choices.senses[rows]).to_pylist()
-            spellings = [self._spell(words.first[row], words.last[row] + 1) for row in rows]
-            deed = "reads " + " and ".join(f"{text!r} as {key}" for text, key in zip(spellings, keys, strict=True))
-        return f"annotate {deed}. This ranking assumes that {word} has one of these senses."
+            return "does not take the text for English"
+        if not len(rows):
+            return f"gives {word} no sense here, as it does with names and function words"
+        keys = words.lexicon.sense_keys.take(choices.senses[rows]).to_pylist()
+        spellings = [self._spell(words.first[row], words.last[row] + 1) for row in rows]
+        return "reads " + " and ".join(f"{text!r} as {key}" for text, key in zip(spellings, keys, strict=True))
 
     def _spell(self, first: int, stop: int) -> str:
         tokens = self.proposals.tokens
@@ -156,6 +159,8 @@ class Passage:
         place = int(np.searchsorted(chosen.first[rows], use.first))
         before, after = rows[max(place - _NEIGHBOURS, 0) : place], rows[place : place + _NEIGHBOURS]
         both = replace(chosen.followed_by(self._as_word(use)), overlapping=False)
+        # A model that chooses its own words may have kept one that looks like a name, but has no sense for a name.
+        both = replace(both, is_name=np.zeros(len(both), np.bool_))
         return both.take(np.concatenate([before, [len(chosen)], after]))
 
     def _as_word(self, use: Use) -> Words:

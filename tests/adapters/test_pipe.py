@@ -89,6 +89,13 @@ def test_a_bad_record_is_answered_in_its_place(pipe):
     assert pipe(gzip.compress(b"Dogs bark.\n" * 9)[:-9], *QUICK, "--max-errors", "9")[0] == 3
 
 
+def test_an_own_sense_has_null_ids(pipe, tmp_path):
+    (tmp_path / "rules.csv").write_text("text,sense\n[[model]],my:ml\n")
+    _, [answer], _ = pipe(b"the models", "--method", "fast", "--examples", "rules.csv", "--top-k", "2")
+    [row] = answer["annotations"]
+    assert (row["sense_key"], row["lemma"], row["synset"], row["ili"]) == ("my:ml", "model", None, None)
+
+
 def test_no_input_and_a_limit(pipe):
     assert pipe(b"", *QUICK)[:2] == (0, [])
     assert len(pipe(b"Dogs bark.\n" * 9, *QUICK, "--limit", "2")[1]) == 2
@@ -100,6 +107,7 @@ def test_no_input_and_a_limit(pipe):
         ("- -o out", "Save standard input to a file"),
         ("- a.txt -o -", "Choose one"),
         ("- -o - --workers 2", "--workers does not apply"),
+        ("- -o - --frequencies learn", "learn"),
         ("- -o - --dry-run", "--dry-run does not apply"),
         ("- -o - --text-field body", "Give --format"),
     ],

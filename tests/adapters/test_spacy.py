@@ -60,6 +60,14 @@ def test_a_method_without_chances():
         spacy.blank("en").add_pipe("shotgun_dist", config={"options": {"colour": 1}})
 
 
+def test_an_own_sense_is_given_and_stored(tmp_path):
+    (tmp_path / "rules.csv").write_text("text,sense\n[[pull request]],my:PR\n")
+    nlp = spacy.blank("en")
+    nlp.add_pipe("shotgun_dist", config={"method": "fast", "examples": str(tmp_path / "rules.csv")})
+    [doc] = DocBin().from_bytes(DocBin(docs=[nlp("Two pull requests")]).to_bytes()).get_docs(spacy.blank("en").vocab)
+    assert [(token._.sense.key, token._.sense.synset) for token in doc[1:]] == [("my:PR", None)] * 2
+
+
 def test_senses_survive_storing_and_merging(nlp, tmp_path):
     docs = list(map(nlp, TEXTS))
     expected = senses(docs)

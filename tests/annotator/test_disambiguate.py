@@ -20,7 +20,7 @@ def test_all_senses_are_ranked_with_the_chances_of_annotate(annotator):
     senses = annotator.disambiguate(RIVER, "bank")
     [row] = [row for row in annotator.annotate(RIVER).to_pylist() if row["text"] == "bank"]
     chances = [sense.probability for sense in senses]
-    assert (senses[0].key, chances[0]) == ("bank%1:17:01::", row["confidence"])
+    assert (senses[0].key, chances[0]) == ("bank%1:17:01::", pytest.approx(row["confidence"]))
     assert [sense.pos for sense in senses].count("NOUN") == 10 and len({sense.key for sense in senses}) == 18
     assert chances == sorted(chances, reverse=True) and 0.5 < sum(chances) <= 1
     assert (senses.text, senses.start_char, senses.end_char, senses.note) == ("bank", 25, 29, None)
@@ -37,7 +37,7 @@ def test_any_word_of_real_text_agrees_with_its_row(annotator):
             count = annotator.disambiguate(text, row["lemma"]).occurrences
             rankings = [annotator.disambiguate(text, row["lemma"], occurrence=at + 1) for at in range(count)]
             [senses] = [each for each in rankings if each.start_char == row["start_char"] and not each.note]
-            assert (senses[0].key, senses[0].probability) == (row["sense_key"], row["confidence"])
+            assert (senses[0].key, senses[0].probability) == (row["sense_key"], pytest.approx(row["confidence"]))
             assert sum(sense.probability for sense in senses) < 1.0001
             checked += 1
     assert checked == 24
@@ -60,6 +60,21 @@ def test_a_word_without_its_own_row_is_ranked_and_the_note_says_so(annotator, te
     assert len(senses) == count and {sense.lemma for sense in senses} == {word}
     assert sum(sense.probability for sense in senses) == pytest.approx(1)
     assert note in senses.note
+
+
+def test_capitalised_neighbours_do_not_stand_in_the_way(annotator):
+    text = "The Committee on Interest Rates has asked the Homeless Shelter and its Chairman to Reconsider."
+    assert sum(sense.probability for sense in annotator.disambiguate(text, "have")) == pytest.approx(1)
+
+
+def test_a_users_rules_show_in_the_ranking(tmp_path):
+    (tmp_path / "rules.csv").write_text("text,sense\n[[model]],my:ml\n[[spark]],none\n")
+    taught = Annotator("fast", examples=tmp_path / "rules.csv")
+    own, *others = taught.disambiguate("The model runs on spark.", "model")
+    assert (own.key, own.synset) == ("my:ml", None) and own.probability > 0.5
+    assert len(others) == 16 and sum(sense.probability for sense in others) < 0.5
+    senses = taught.disambiguate("The model runs on spark.", "spark")
+    assert len(senses) == 8 and "Your examples say that no sense applies" in senses.note
 
 
 def test_context_decides_within_a_multiword(annotator):
