@@ -45,10 +45,10 @@ _USES = {
     "examples": Use(0.8, 0.25, 0.25, 0.1, Emphasis(senses=0.5)),
     "glosses": Use(1.0, 0.2, 0.1, 0.0, Emphasis(senses=0.3)),
     "definitions": Use(0.2, 0.06, 0.0, 0.0, Emphasis(senses=0.3)),
-    "written": Use(1.0, 1.0, 0.04, 0.1, Emphasis(senses=1.5, teacher=0.3, words=2.0, counted=True)),
+    "written": Use(1.0, 1.5, 0.04, 0.1, Emphasis(senses=1.5, teacher=0.3, words=2.0, counted=True)),
     "masc": Use(0.5, 0.5, 0.03, 0.1, Emphasis(senses=0.7, teacher=0.6)),
     "own": Use(1.0, 1.0, 0.05, 0.1, Emphasis(senses=2.0, teacher=0.1, counted=True)),
-    "plain": Use(0.0, 0.12, 0.3, 0.1, Emphasis()),
+    "plain": Use(0.0, 0.08, 0.3, 0.1, Emphasis()),
 }
 
 
