@@ -52,7 +52,7 @@ def _document_lines(documents: Sequence[Document], pipeline: Pipeline, kept: Seq
 
 
 def _rejection_lines(rejections: Sequence[Record]) -> pa.Array:
-    objects = [
+    objects: list[dict[str, object]] = [
         {"doc_id": None, "source": each.source, "position": each.position, "status": "rejected"}
         | {"cause": each.cause, "text": None, "annotations": []}
         for each in rejections

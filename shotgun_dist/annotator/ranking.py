@@ -124,14 +124,14 @@ class Passage:
         words = self._choices.words
         for row in np.flatnonzero((words.first == use.first) & (words.stop == use.stop) & (words.last == use.last)):
             if self._choices.senses[row] in senses:
-                return {sense: chance for sense, chance in _ranked(self._choices, row).items() if sense in senses}
+                return {sense: chance for sense, chance in _ranked(self._choices, int(row)).items() if sense in senses}
         return {}
 
     def as_given(self, use: Use) -> Chances:
         """The chances if the word is taken for one of the use's entries, whatever the pipeline makes of it."""
         choices = self._pipeline.choose(self._among_neighbours(use))
         for row in np.flatnonzero(choices.words.first == use.first):
-            chances = _ranked(choices, row)
+            chances = _ranked(choices, int(row))
             total = sum(chance or 0 for chance in chances.values())
             return {sense: chance and chance / total for sense, chance in chances.items()}
         return {}

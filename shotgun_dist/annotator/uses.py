@@ -58,7 +58,8 @@ def _proposed(entries: list[int], proposals: Words) -> _Found:
 
 def _inflected(entries: list[int], tokens: Tokens, reader: Reader) -> _Found:
     """Single tokens, also those that are never proposed, as function words are not."""
-    forms, found = reader.forms.find(tokens.key), {}
+    forms = reader.forms.find(tokens.key)
+    found: _Found = {}
     for form in np.unique(forms):
         if shared := [entry for entry in _entries_of(form, reader) if entry in entries]:
             found |= {(at, at + 1, at): shared for at in np.flatnonzero(forms == form).tolist()}

@@ -135,7 +135,7 @@ def pack(weighed: Iterable[tuple[Item, int]], capacity: int) -> Iterator[list[It
         yield group
 
 
-def first_documents(records: Iterator[Record], limit: int | None) -> Iterator[Record]:
+def first_documents(records: Iterable[Item], limit: int | None) -> Iterator[Item]:
     documents = 0
     for record in records:
         yield record
