@@ -92,9 +92,10 @@ class Mix:
         self, words: Words, weighed: Candidates, is_hopeful: np.ndarray, table: SenseTable
     ) -> tuple[np.ndarray, ev.Features]:
         """Each candidate's chance if the right sense is among its word's, and per word what tells whether it is."""
-        sharpened, starts = np.exp(np.float32(self.sharpness) * weighed.evidence), weighed.offsets[:-1]
-        before, after = (np.add.reduceat(each * is_hopeful, starts) for each in (np.exp(weighed.evidence), sharpened))
-        one_sense = np.add.reduceat(is_hopeful, starts) == 1
+        hopeful, sharpened = weighed.where(is_hopeful), np.exp(np.float32(self.sharpness) * weighed.evidence)
+        before = np.add.reduceat(np.exp(hopeful.evidence), hopeful.offsets[:-1])
+        after = np.add.reduceat(sharpened[is_hopeful], hopeful.offsets[:-1])
+        one_sense = np.diff(hopeful.offsets) == 1
         features = ev.trust_features(words, weighed.senses[weighed.best()], one_sense, table)
         return sharpened * np.repeat(before / after, np.diff(weighed.offsets)), features
 
