@@ -107,7 +107,7 @@ def time_added(model: dict, pipeline: Pipeline, folder: Path) -> None:
         files = find_inputs([Location.parse(large)], Location.parse(out), options).files
         with on_this_machine(1) as workers:
             workers.load(pipeline, head_start=True)
-            learn_frequencies(pipeline, observe_input(workers, files, options))
+            learn_frequencies(pipeline, observe_input(pipeline, workers, files, options))
 
     few, many = write_news(small, SMALL), write_news(large, LARGE)
     plain, learned = np.min([[cpu_seconds(job, each) for each in (BUILTIN, LEARN)] for _ in range(REPEATS)], axis=0)

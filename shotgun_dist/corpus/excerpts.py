@@ -33,6 +33,13 @@ class Excerpt(NamedTuple):
     document_chars: int
 
 
+class TextSample(NamedTuple):
+    """Both are in the order of their documents' hashes."""
+
+    documents: list[str]  # those that are in it whole
+    excerpts: list[str]  # of the others
+
+
 class Visit(NamedTuple):
     """The blocks of a file that are to be read. Without any, all of it is."""
 
@@ -63,15 +70,16 @@ def draw_excerpts(visits: Sequence[Visit], options: InputOptions) -> list[Excerp
     return _lowest(chain.from_iterable(_visit(visit, options) for visit in visits))
 
 
-def sample_texts(drawn: Iterable[Sequence[Excerpt]]) -> list[str]:
-    """The sample, in an order of its own. A document that is in it whole is one text."""
-    texts = []
+def sample_texts(drawn: Iterable[Sequence[Excerpt]]) -> TextSample:
+    sample = TextSample([], [])
     chosen = sorted(_lowest(chain.from_iterable(drawn)), key=lambda excerpt: excerpt[1:])
-    for _, group in groupby(chosen, lambda excerpt: excerpt.document):
-        excerpts = list(group)
-        parts = [excerpt.text for excerpt in excerpts]
-        texts += ["".join(parts)] if sum(map(len, parts)) == excerpts[0].document_chars else parts
-    return texts
+    for (_, chars), group in groupby(chosen, lambda excerpt: (excerpt.document, excerpt.document_chars)):
+        parts = [excerpt.text for excerpt in group]
+        if sum(map(len, parts)) == chars:
+            sample.documents.append("".join(parts))
+        else:
+            sample.excerpts.extend(parts)
+    return sample
 
 
 def _hash(data: bytes) -> float:

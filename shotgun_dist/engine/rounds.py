@@ -27,6 +27,10 @@ class ClusterFault(ShotgunError):
     """Ray lost a machine or an object, through no fault of a document."""
 
 
+class WorkerDied(ShotgunError):
+    """An item of a parallel map killed its worker each time that it was tried."""
+
+
 def run_to_end(
     runner: Runner,
     claim: Claim,

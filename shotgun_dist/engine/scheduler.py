@@ -11,11 +11,10 @@ from ray.exceptions import RayError
 
 from shotgun_dist.corpus.plan import Shard, Stream, Work
 from shotgun_dist.corpus.storage import PassingFault
-from shotgun_dist.engine.rounds import ClusterFault
+from shotgun_dist.engine.rounds import ClusterFault, WorkerDied
 from shotgun_dist.engine.shard import Finished
 from shotgun_dist.engine.shipping import Assignment
 from shotgun_dist.engine.tasks import CRASHES, cluster_fault, do_shard, read_stream, root_cause
-from shotgun_dist.errors import ShotgunError
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +52,7 @@ def map_on_ray(function: Callable[[Any], Any], workers: int | None, items: Itera
             yield oldest()
     except RayError as error:
         if isinstance(cause := root_cause(error), CRASHES):
-            raise ShotgunError("a worker died, probably for lack of memory. Try fewer --workers.") from None
+            raise WorkerDied("a worker died, probably for lack of memory. Try fewer --workers.") from None
         raise (cluster_fault(cause) if isinstance(cause, RayError) else cause) from None
 
 

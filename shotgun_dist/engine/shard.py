@@ -15,10 +15,12 @@ from shotgun_dist.corpus.records import Document, PassedOver, Record, Rejection
 from shotgun_dist.errors import ShotgunError
 from shotgun_dist.text import Segmentation
 
+HARMLESS_TEXT = "The bank lends money."
 _BATCH_CHARS = 2**20
 _SPLIT_WAYS = 8  # Each split that holds a crashing document costs a worker, so halving would be slow.
 
 Result = TypeVar("Result")
+Item = TypeVar("Item")
 Annotate = Callable[[Sequence[str], Segmentations], Annotated]
 AnnotateSections = Callable[[str, Segmentation | None], Iterator[Annotated]]  # As `Pipeline.annotate_sections`.
 Finished = tuple[str, Counter[str]]  # A shard's name and counts.
@@ -84,16 +86,21 @@ def _add_batch(parts: Parts, batch: list[Record], routes: Routes, failed: Failed
 
 def _add_together(parts: Parts, documents: list[Document], annotate: Annotate) -> None:
     """If that fails, narrow it down, so that a document costs only itself."""
-    result = _attempt(lambda: annotate([each.text for each in documents], [each.segmentation for each in documents]))
+    result = attempt(lambda: annotate([each.text for each in documents], [each.segmentation for each in documents]))
     if isinstance(result, Annotated):
         parts.add(documents, *result)
     elif len(documents) == 1:
         require_working(lambda text: annotate([text], None))
         parts.reject([Rejection(documents[0].source, documents[0].position, result)])
     else:
-        size = -(-len(documents) // _SPLIT_WAYS)
-        for start in range(0, len(documents), size):
-            _add_together(parts, documents[start : start + size], annotate)
+        for some in split_up(documents):
+            _add_together(parts, some, annotate)
+
+
+def split_up(suspects: Sequence[Item]) -> list[list[Item]]:
+    """Smaller groups, in which to look for the one that fails."""
+    size = -(-len(suspects) // _SPLIT_WAYS)
+    return [list(suspects[start : start + size]) for start in range(0, len(suspects), size)]
 
 
 def _add_alone(parts: Parts, document: Document, annotate: AnnotateSections, failed: Failed) -> bool:
@@ -101,7 +108,7 @@ def _add_alone(parts: Parts, document: Document, annotate: AnnotateSections, fai
     place, rows_before = (document.source, document.position), parts.counts["annotations"]
     if place not in failed:
         pieces = annotate(document.text, document.segmentation)
-        while isinstance(result := _attempt(lambda: next(pieces, None)), Annotated):
+        while isinstance(result := attempt(lambda: next(pieces, None)), Annotated):
             parts.add([document], *result)
             del result  # Or it would stay in memory while the next is made.
         if result is None:
@@ -114,29 +121,29 @@ def _add_alone(parts: Parts, document: Document, annotate: AnnotateSections, fai
     return False
 
 
-def _attempt(work: Callable[[], Result]) -> Result | str:
+def attempt(work: Callable[[], Result]) -> Result | str:
     """The result, or a cause that may lie with a document."""
     try:
         return work()
     except (ShotgunError, OSError):  # The machine's fault, not a document's.
         raise
     except Exception as error:
-        reraise_interrupt(error)
+        _reraise_interrupt(error)
         return " ".join(f"annotating it failed ({type(error).__name__}: {error})".split())
 
 
 def require_working(annotate: Callable[[str], object]) -> None:
     """A fault that any text meets must stop the job, or it would finish with every document rejected."""
     try:
-        annotate("The bank lends money.")
+        annotate(HARMLESS_TEXT)
     except ShotgunError:
         raise
     except Exception as error:
-        reraise_interrupt(error)
+        _reraise_interrupt(error)
         raise ShotgunError(f"no text can be annotated ({error}). Check the memory and the installation.") from error
 
 
-def reraise_interrupt(error: BaseException | None) -> None:
+def _reraise_interrupt(error: BaseException | None) -> None:
     """Ctrl-C inside a Numba kernel comes out as a SystemError."""
     while error:
         if isinstance(error, KeyboardInterrupt):

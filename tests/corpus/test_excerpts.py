@@ -35,7 +35,8 @@ def visits(folder, options):
 
 def sample(folder, **options):
     options = InputOptions(**options)
-    return excerpts.sample_texts(excerpts.draw_excerpts(group, options) for group in visits(folder, options))
+    found = excerpts.sample_texts(excerpts.draw_excerpts(group, options) for group in visits(folder, options))
+    return found.documents + found.excerpts
 
 
 def quarters(texts):

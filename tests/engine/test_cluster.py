@@ -135,6 +135,14 @@ def test_a_document_that_crashes_its_worker_costs_only_itself(tmp_path, out, tex
     assert error["position"] == len(json_lines(TEXTS[:3])) and "its worker died" in error["cause"]
 
 
+def test_frequencies_learned_on_workers_are_one_processs_even_if_a_document_crashes_them(tmp_path, out):
+    corpus = write(tmp_path / "a.jsonl", json_lines([*TEXTS[:4], "CRASH"]))
+    summary = on_cluster(corpus, out, method="fast", shard_words=30)
+    clean = annotate(write(tmp_path / "b.jsonl", json_lines(TEXTS[:4])), tmp_path / "clean", method="fast")
+    assert summary["rejected"] == 1 and summary["frequencies"] == clean["frequencies"]
+    assert [row["confidence"] for row in rows(out)] == [row["confidence"] for row in rows(tmp_path / "clean")]
+
+
 @pytest.mark.parametrize("victim", ["worker", "reader", "node"])
 def test_a_job_outlives_a_killed(victim, tmp_path, out, ray_cluster, caplog):
     gate = Gate(tmp_path)

@@ -3,7 +3,7 @@
 import json
 import pickle
 import shutil
-from itertools import product
+from itertools import count, product
 
 import pytest
 from corpus.helpers import annotate, json_lines, make_texts, rows, write
@@ -80,7 +80,9 @@ def test_rows_do_not_depend_on_shards_or_on_the_files_names_and_order(job, tmp_p
     assert senses(tmp_path / "out") == senses(job)
 
 
-def test_each_document_is_encoded_once_if_the_sample_has_it(corpus, tmp_path, monkeypatch):
+def test_each_document_is_encoded_once_if_the_sample_has_it(tmp_path, monkeypatch):
+    corpus = write(tmp_path / "a.jsonl", json_lines([*TEXTS, " ".join(COMPUTING)]))
+    monkeypatch.setattr(Context, "section_chars", 1000)
     weigh_all, encoded = Context.weigh_all, []
     monkeypatch.setattr(Pipeline, "warm_up", lambda _: None)
     monkeypatch.setattr(Context, "weigh_all", lambda *given: encoded.append(given[3] - given[2]) or weigh_all(*given))
@@ -88,6 +90,15 @@ def test_each_document_is_encoded_once_if_the_sample_has_it(corpus, tmp_path, mo
     once = sum(encoded)
     learn(corpus, tmp_path / "learned")
     assert 0.9 * once < sum(encoded) - once <= once
+
+
+def test_long_documents_get_the_rows_that_a_later_job_gives_them(tmp_path, monkeypatch):
+    monkeypatch.setattr(Context, "section_chars", 1000)
+    german = "Der Hund und die Katze sind nicht mit dem Kind in das Haus gegangen, aber die Bank ist alt. " * 12
+    corpus = write(tmp_path / "a.jsonl", json_lines([" ".join([*TEXTS, german, german, *TEXTS]), UNCLEAR]))
+    learn(corpus, tmp_path / "out")
+    learn(corpus, tmp_path / "again", frequencies=tmp_path / "out")
+    assert rows(tmp_path / "out") == rows(tmp_path / "again") != []
 
 
 def test_sampled_and_other_documents_keep_their_order(corpus, tmp_path, monkeypatch):
@@ -182,3 +193,32 @@ def test_explain_repeats_a_jobs_answer(job, capsys):
     assert main(["explain", UNCLEAR, "--method", "fast", "--frequencies", str(job), "--json"]) == 0
     (expected,) = (row for row in rows(job) if row["doc_id"] == f"d{len(COMPUTING)}" and row["lemma"] == "mouse")
     assert json.loads(capsys.readouterr().out)[-1]["confidence"] == pytest.approx(expected["confidence"], abs=1e-3)
+
+
+@pytest.mark.parametrize("mode", [[], ["--raw"]])
+def test_evaluate_learns_from_the_test_sets_text_only_if_asked(tmp_path, capsys, mode):
+    def word(text):
+        if text == "mouse":
+            return f'<instance id="{next(numbers)}" lemma="mouse" pos="NOUN">mouse</instance>'
+        return f"<wf>{text}</wf>"
+
+    def calibration_error(*options):
+        files = [str(tmp_path / name) for name in ("set.xml", "set.key")]
+        assert main(["evaluate", *files, "--method", "fast", "--json", *mode, *options]) == 0
+        return json.loads(capsys.readouterr().out)["calibration_error"]
+
+    numbers, texts = count(), [text.replace(".", " .").split() for text in (*COMPUTING, UNCLEAR)]
+    body = "".join(f"<text><sentence>{''.join(map(word, text))}</sentence></text>" for text in texts)
+    write(tmp_path / "set.xml", f"<corpus>{body}</corpus>")
+    write(tmp_path / "set.key", "".join(f"{number} {DEVICE}\n" for number in range(len(texts))))
+    assert (
+        calibration_error("--frequencies", "learn")
+        != calibration_error()
+        == calibration_error("--frequencies", "builtin")
+    )
+
+
+def test_frequencies_are_stored_in_a_bucket_and_borrowed_from_it(corpus, job, bucket, tmp_path):
+    learn(corpus, f"{bucket.url}/out", output_storage_options=bucket.options)
+    learn(corpus, tmp_path / "out", frequencies=f"{bucket.url}/out", output_storage_options=bucket.options)
+    assert rows(tmp_path / "out") == rows(job)

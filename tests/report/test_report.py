@@ -1,6 +1,7 @@
 """The report, as a real browser shows it."""
 
 import gzip
+import json
 import os
 import shlex
 import shutil
@@ -61,6 +62,23 @@ def job(tmp_path_factory):
     write(folder / "in" / "<s>.xyz", "")
     annotate(folder / "in", folder / "it's out", method="fast", shard_words=400, keep_columns=["id"])
     return folder / "it's out"
+
+
+def test_the_senses_that_moved_most_are_shown_with_their_meanings(job, show, tmp_path):
+    out = shutil.copytree(job, tmp_path / "out")
+    summary = json.loads((out / "_summary.json").read_text())
+    move = {
+        "lemma": "bank",
+        "pos": "NOUN",
+        "uses": 1200,
+        "changed": 30,
+        "from": "bank%1:17:01::",
+        "to": "bank%1:14:00::",
+    }
+    summary["frequencies"]["moved"] = [move]
+    write(out / "_summary.json", json.dumps(summary))
+    word, changed, old, new = show(out).locator("#moved td").all_inner_texts()
+    assert (word, changed) == ("bank", "30 of 1,200") and "slop" in old and "financial" in new
 
 
 def listed(page):
