@@ -80,7 +80,7 @@ class Usage(NamedTuple):
         candidates, chances, repeats = zip(*parts, strict=True)
         return cls(Candidates.concatenate(candidates), np.concatenate(chances), np.concatenate(repeats))
 
-    def count(self, power: float, shifts: np.ndarray) -> np.ndarray:
+    def uses(self, power: float, shifts: np.ndarray) -> np.ndarray:
         """Per sense: its expected uses under those shifts, where n repeats of a word count as n ** power."""
         offsets, senses, evidence, *_ = self.candidates
         weights = np.repeat(self.chance * self.repeats ** (power - 1), np.diff(offsets))
@@ -110,7 +110,7 @@ class Estimator(NamedTuple):
         lexicon, entry = self.lexicon, self.lexicon.sense_entry
         share = np.exp(log_softmax(self.prior.astype(np.float64), lexicon.entry_senses))
         none = np.zeros(len(entry), np.float32)
-        uses, documents = usage.count(0.5, none), usage.count(0.0, none)
+        uses, documents = usage.uses(0.5, none), usage.uses(0.0, none)
         is_new_lemma = pc.not_equal(lexicon.lemmas[1:], lexicon.lemmas[:-1]).to_numpy(zero_copy_only=False)
         lemma = offsets_of(is_new_lemma)[entry]  # per sense: a number that its lemma has in every part of speech
         has_rival = (uses > 0) & (np.bincount(lemma)[lemma] > 1)
@@ -121,7 +121,7 @@ class Estimator(NamedTuple):
         }
         terms["own"] = self._own_term(uses, documents, share)
         for _ in range(_ROUNDS - 1):
-            terms["own"] = self._own_term(usage.count(0.5, _weighted(terms)), documents, share)
+            terms["own"] = self._own_term(usage.uses(0.5, _weighted(terms)), documents, share)
         return terms
 
     def _own_term(self, uses: np.ndarray, documents: np.ndarray, share: np.ndarray) -> np.ndarray:
@@ -188,7 +188,8 @@ def _moves(candidates: Candidates, shifts: np.ndarray, lexicon: Lexicon) -> list
     shifted = candidates._replace(evidence=candidates.evidence + shifts[candidates.senses])
     before, after = candidates.senses[candidates.best()], candidates.senses[shifted.best()]
     changes = Counter(zip(before[before != after].tolist(), after[before != after].tolist(), strict=True))
-    uses, moves = np.bincount(lexicon.sense_entry[before]), {}
+    uses = np.bincount(lexicon.sense_entry[before])
+    moves: dict[int, dict[str, Any]] = {}
     for (old, new), count in sorted(changes.items(), key=lambda change: (-change[1], change[0])):
         if count > 1 and len(moves) < _MOVES_KEPT and (entry := lexicon.sense_entry[old]) not in moves:
             moves[entry] = {

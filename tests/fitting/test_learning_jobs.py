@@ -83,9 +83,9 @@ def test_rows_do_not_depend_on_shards_or_on_the_files_names_and_order(job, tmp_p
 def test_each_document_is_encoded_once_if_the_sample_has_it(tmp_path, monkeypatch):
     corpus = write(tmp_path / "a.jsonl", json_lines([*TEXTS, " ".join(COMPUTING)]))
     monkeypatch.setattr(Context, "section_chars", 1000)
-    weigh_all, encoded = Context.weigh_all, []
+    encode, encoded = Context.encode, []
     monkeypatch.setattr(Pipeline, "warm_up", lambda _: None)
-    monkeypatch.setattr(Context, "weigh_all", lambda *given: encoded.append(given[3] - given[2]) or weigh_all(*given))
+    monkeypatch.setattr(Context, "encode", lambda *given: encoded.append(given[3] - given[2]) or encode(*given))
     learn(corpus, tmp_path / "builtin", frequencies="builtin")
     once = sum(encoded)
     learn(corpus, tmp_path / "learned")
