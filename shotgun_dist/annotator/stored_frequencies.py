@@ -20,7 +20,8 @@ def store_frequencies(output: Output, job: str, frequencies: Frequencies, lexico
     """Gives the job's frequencies: these, unless a twin run has stored its own first."""
     keys = lexicon.sense_keys.take(frequencies.senses).to_pylist()
     shifts = dict(zip(keys, frequencies.shifts.astype(np.float64).round(4).tolist(), strict=True))
-    data = dump_json({"words": frequencies.words, "moved": frequencies.moved, "shifts": shifts})
+    about = {name: getattr(frequencies, name) for name in ("sharpness", "words", "moved")}
+    data = dump_json({**about, "shifts": shifts})
     location = output.frequencies(job)
     stored = location.create(data, output.state)
     return frequencies if stored == data else _parse(stored, output, job, lexicon)
@@ -50,9 +51,9 @@ def _parse(data: bytes, output: Output, job: str, lexicon: Lexicon) -> Frequenci
     try:
         senses = lexicon.find_senses(list(content["shifts"]))
         shifts = np.array(list(content["shifts"].values()), np.float32)
-        if (senses >= 0).all() and np.isfinite(shifts).all():
+        if (senses >= 0).all() and np.isfinite(shifts).all() and 0 < content["sharpness"] <= 1:
             order = np.argsort(senses)
-            return Frequencies(senses[order], shifts[order], content["words"], content["moved"])
+            return Frequencies(senses[order], shifts[order], content["sharpness"], content["words"], content["moved"])
     except (KeyError, TypeError, ValueError, AttributeError):
         pass
     raise ShotgunError(f"{location.name} is damaged. Restore it, or annotate that job afresh with --overwrite.")

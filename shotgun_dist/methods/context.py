@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -70,6 +71,7 @@ class Context(Method):
     def with_frequencies(self, frequencies: Frequencies) -> Self:
         method = copy(self)
         method.shifts = frequencies.per_sense(len(self.prior))
+        method.mix = replace(self.mix, sharpness=self.mix.sharpness * frequencies.sharpness)
         return method
 
     def weigh(self, words: Words, start: int, stop: int) -> Candidates:

@@ -34,6 +34,7 @@ _USUAL_UNSEEN = (
 _LANDMARKS = 500  # The commonest senses of the corpus, and as many of the model, stand for the topic of each.
 _ROWS_AT_ONCE = 1_024
 _LARGEST_SHIFT = 3.0  # nats, so that a clear context can always overrule the corpus
+_SOFTENING = 0.3  # for each nat by which the shifts of a word's likely senses differ, on average
 _DIGITS = 2
 _MOVES_KEPT = 30
 
@@ -44,12 +45,14 @@ class Frequencies:
 
     senses: np.ndarray  # rising
     shifts: np.ndarray  # beside them, in nats
+    sharpness: float  # scales the model's own, in the confidence alone
     words: int  # in the sample that they were learned from
     moved: list[dict[str, Any]]  # the commonest changes of sense in that sample
 
     @cached_property
     def digest(self) -> str:
-        return hashlib.sha256(self.senses.astype("<i4").tobytes() + self.shifts.astype("<f4").tobytes()).hexdigest()
+        numbers = np.append(self.shifts, self.sharpness).astype("<f4")
+        return hashlib.sha256(self.senses.astype("<i4").tobytes() + numbers.tobytes()).hexdigest()
 
     def per_sense(self, count: int) -> np.ndarray:
         shifts = np.zeros(count, np.float32)
@@ -97,13 +100,14 @@ class Estimator(NamedTuple):
 
     def estimate(self, parts: Sequence[Usage], words: int) -> Frequencies:
         if not parts:
-            return Frequencies(np.zeros(0, np.int64), np.zeros(0, np.float32), words, [])
+            return Frequencies(np.zeros(0, np.int64), np.zeros(0, np.float32), 1.0, words, [])
         usage = Usage.concatenate(parts)
         shifts = np.round(np.clip(_weighted(self.terms(usage)), -_LARGEST_SHIFT, _LARGEST_SHIFT), _DIGITS).astype(
             np.float32
         )
         senses = np.flatnonzero(shifts)
-        return Frequencies(senses, shifts[senses], words, _moves(usage.candidates, shifts, self.lexicon))
+        moves = _moves(usage.candidates, shifts, self.lexicon)
+        return Frequencies(senses, shifts[senses], _sharpness(usage.candidates, shifts), words, moves)
 
     def terms(self, usage: Usage) -> dict[str, np.ndarray]:
         """Each has a value per sense."""
@@ -181,6 +185,14 @@ def _part_of_speech_term(uses: np.ndarray, entry: np.ndarray, lemma: np.ndarray)
 def _largest(counts: np.ndarray) -> np.ndarray:
     counted = np.flatnonzero(counts)
     return counted[np.argsort(-counts[counted], kind="stable")[:_LANDMARKS]]
+
+
+def _sharpness(candidates: Candidates, shifts: np.ndarray) -> float:
+    """The shifts partly repeat what the model said. Left alone, confidence would rise faster than accuracy."""
+    shift, chance = shifts[candidates.senses], np.exp(log_softmax(candidates.evidence, candidates.offsets))
+    mean, square = (np.add.reduceat(chance * shift**power, candidates.offsets[:-1]) for power in (1, 2))
+    spread = np.sqrt(np.maximum(square - mean**2, 0).mean())
+    return round(1 / (1 + _SOFTENING * float(spread)), _DIGITS + 1)
 
 
 def _moves(candidates: Candidates, shifts: np.ndarray, lexicon: Lexicon) -> list[dict[str, Any]]:

@@ -48,6 +48,11 @@ def test_a_corpus_that_is_as_expected_moves_nothing(estimator):
     assert lead(estimator, usage(500, {SLOPE: 0.1, LENDER: 0.9}), usage(500, {SLOPE: 0.9, LENDER: 0.1})) == 0
 
 
+def test_confidence_is_softened_as_far_as_senses_are_shifted(estimator):
+    one, few, many = (estimator.estimate([usage(n, {SLOPE: 0.1, LENDER: 0.9})], 0).sharpness for n in (1, 5, 500))
+    assert 1 == one > few > many > 0.8
+
+
 def test_one_document_alone_teaches_nothing_of_its_own_words(estimator):
     assert lead(estimator, usage(50, {SLOPE: 0.1, LENDER: 0.9}, repeats=50)) == 0
 
