@@ -23,8 +23,9 @@ _OVERSHOOT = 1.8  # How far past enough the sample goes for a reader to use up i
 
 @dataclass(frozen=True)
 class Sample:
-    documents: list[Document]
+    documents: list[Document]  # Only the start of a long one, as the sample is kept while the job runs.
     words: int  # An estimate for all of the input.
+    longest: int  # The characters of the longest document, in full.
 
 
 def check_options(files: Sequence[InputFile], options: InputOptions) -> None:
@@ -59,17 +60,19 @@ def take_sample(files: Sequence[InputFile], options: InputOptions) -> Sample:
     """Sample files at even steps through the input's bytes, so that large files count for more."""
     total = sum(file.size for file in files)
     documents: list[Document] = []
-    words, passed, steps = 0.0, 0, 0
+    words, sampled_words, longest, passed, steps = 0.0, 0, 0, 0, 0
     for file in files:
         passed += file.size
         if weight := (2 * _FILES * passed + total) // max(2 * total, 1) - steps:
             found, share = _read_start(file, options)
-            words += _count_words(found) / share / file.size * total * weight / _FILES
-            documents += found
+            sampled_words += (own_words := _count_words(found))
+            words += own_words / share / file.size * total * weight / _FILES
+            longest = max([longest, *(len(each.text) for each in found)])
+            documents += (each._replace(text=each.text[:_SLICE], segmentation=None) for each in found)
             steps += weight
     if options.limit is not None and documents:
-        words = min(words, options.limit * _count_words(documents) / len(documents))
-    return Sample(documents, round(words))
+        words = min(words, options.limit * sampled_words / len(documents))
+    return Sample(documents, round(words), longest)
 
 
 def _count_words(documents: list[Document]) -> int:

@@ -142,7 +142,7 @@ class _Job:
         return max(self.sample.words - sum(shard["words"] for shard in counts.values()), 0)
 
     def _workers_that_pay(self, words: int) -> int:
-        longest = max((len(document.text) for document in self.sample.documents), default=0) / sizing.BYTES_PER_WORD
+        longest = self.sample.longest / sizing.BYTES_PER_WORD
         shards = words / (self.shard_words if longest >= self.fan_out_words else max(self.shard_words, longest))
         if shards < 2:
             return 1

@@ -70,7 +70,7 @@ def trial(pipeline: Pipeline, documents: Sequence[Document], schemas: dict[str, 
     chosen = []
     for document in random.Random(0).sample(documents, len(documents)):
         if room > 0:
-            chosen.append(document._replace(text=document.text[:room], segmentation=None))
+            chosen.append(document._replace(text=document.text[:room]))
             room -= len(document.text)
     if not chosen:
         return Trial(0, 0)

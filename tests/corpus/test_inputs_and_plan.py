@@ -118,3 +118,9 @@ def test_a_large_file_is_sized_from_its_start_and_cut_up(tmp_path, ending, pack)
     sample = take_sample(files, OPTIONS)
     assert len(sample.documents) < 1000 and sample.words == pytest.approx(400_000, rel=0.35)
     assert len(shards_of(plan_work(files, OPTIONS, 100_000))) >= 24
+
+
+def test_the_sample_measures_a_long_document_and_keeps_only_its_start(tmp_path):
+    sample = take_sample(find(write(tmp_path / "a.txt", "dog " * 1_000_000)).files, OPTIONS)
+    assert (sample.words, sample.longest) == (1_000_000, 4_000_000)
+    assert 0 < len(sample.documents[0].text) < 2_000_000

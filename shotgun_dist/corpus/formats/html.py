@@ -1,6 +1,7 @@
 """A web page as one document. Its markup is blanked out, not removed, so that offsets refer to the file."""
 
 import html
+import io
 import re
 from html.parser import HTMLParser
 
@@ -85,13 +86,13 @@ class _Blanker(HTMLParser):
 
 def _unescaped(written: str) -> str:
     """As long as before. The room that an entity leaves is filled with spaces, after the word if it is part of one."""
-    pieces, room = [], 0
-    for piece in _PIECE.findall(written):
-        shown = html.unescape(piece)
+    text, room = io.StringIO(newline=""), 0
+    for found in _PIECE.finditer(written):
+        shown = html.unescape(piece := found[0])
         if shown[:1].isalnum() or (shown != piece and shown in ("'", "’", "\xad")):
-            pieces.append(shown)
+            text.write(shown)
             room += len(piece) - len(shown)
         else:
-            pieces.append(" " * room + shown.ljust(len(piece)))
+            text.write(" " * room + shown.ljust(len(piece)))
             room = 0
-    return "".join(pieces).ljust(len(written))
+    return text.getvalue().ljust(len(written))
