@@ -67,7 +67,7 @@ def judge_words(annotator: Annotator) -> Iterator[tuple[str, bool, str]]:
 
 def judge_senses(annotator_for: Callable[[str], Annotator]) -> Iterator[tuple[dict, dict | None, bool]]:
     """Each labelled word of the four corpora, its row, and whether that is right."""
-    labels = map(json.loads, (DATA / "domains" / "labels.jsonl").read_text("utf-8").splitlines())
+    labels = map(json.loads, (Path(__file__).parent / "domains" / "labels.jsonl").read_text("utf-8").splitlines())
     for domain, own in groupby(labels, lambda label: label["domain"]):
         texts = [json.loads(line)["text"] for line in (CORPORA / f"{domain}.jsonl").read_text("utf-8").splitlines()]
         own = list(own)

@@ -176,6 +176,14 @@ def test_going_on_from_a_model_learns_one_short_document_and_keeps_the_rest(
     assert_knows(tmp_path / "model", CANS | BANKS)
 
 
+def test_with_nothing_new_to_calibrate_on_a_model_keeps_its_mixing_weights(format_2, tmp_path):
+    corpus = write_corpus(tmp_path / "own", CANS, documents=1, repeats=5)
+    assert train(tmp_path, "--from", format_2, "--corpus", *corpus) == 0
+    before, after = (json.loads((folder / "model.json").read_bytes()) for folder in (format_2, tmp_path / "model"))
+    assert before["sizes"] == after["sizes"]
+    assert before["recipe"] != after["recipe"]
+
+
 @pytest.fixture
 def refusal(tmp_path, capsys, monkeypatch):
     """The message with which some options are refused, before SemCor is read or anything is written."""

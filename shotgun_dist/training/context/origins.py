@@ -5,6 +5,7 @@ import shutil
 from abc import ABC, abstractmethod
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,7 +16,7 @@ from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.lexicon.cards import parse_card
 from shotgun_dist.methods.context import read_context_card
 from shotgun_dist.ragged import Ragged
-from shotgun_dist.scoring.model import ContextModel
+from shotgun_dist.scoring.model import ONE_EXIT, ContextModel
 from shotgun_dist.scoring.pieces import Pieces
 from shotgun_dist.settings import SIZES
 from shotgun_dist.training.context.batch import Batch
@@ -40,6 +41,8 @@ _TEACHER_BATCH = {"cpu": 1024, "cuda": 4096}  # word pieces a step
 
 class Origin(ABC):
     """Making one refuses an unfit model or encoder, and writes nothing."""
+
+    mixes: dict[str, Any] | None = None  # by size, as in a card, if the students come with mixing weights
 
     @abstractmethod
     def save_pieces(self, folder: Path) -> None:
@@ -66,7 +69,9 @@ class FromModel(Origin):
             raise ShotgunError(
                 f"{folder} holds a model of the kind {kind!r}. Give --from one that `train context` made."
             )
-        self._folder, self._version = folder, read_context_card(folder, lexicon)["format_version"]
+        card = read_context_card(folder, lexicon)
+        self._folder, self._version = folder, card["format_version"]
+        self.mixes = None if self._version == ONE_EXIT else card["sizes"]
         # The largest teaches. The others are opened so that a damaged one is found now.
         self._model, *_ = (ContextModel(folder, size, lexicon, self._version) for size in SIZES)
 

@@ -64,11 +64,11 @@ def train_context(options: TrainingOptions, folder: Path, lexicon: Lexicon, chec
     SenseTable.save(folder, students.senses.weight.numpy(force=True), counts, recent)
     _export(students, sample, folder)
 
-    log.info("calibrating")
-    sizes = {
-        size: asdict(Calibration(ContextModel(folder, size, lexicon), reader, material.held_out).fit(size, checks))
-        for size in SIZES
-    }
+    sizes = origin.mixes  # Held-out SemCor alone would fit them worse than they were.
+    if sizes is None or options.development or options.treebanks or checks:
+        log.info("calibrating")
+        models = {size: ContextModel(folder, size, lexicon) for size in SIZES}
+        sizes = {size: asdict(Calibration(models[size], reader, material.held_out).fit(size, checks)) for size in SIZES}
     write_card(folder, {"kind": "context", "format_version": FORMAT_VERSION, "recipe": recipe, "sizes": sizes}, lexicon)
     if checkpoints is None:
         shutil.rmtree(work)
