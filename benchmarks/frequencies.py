@@ -30,7 +30,7 @@ from shotgun_dist.training.splits import hold_out
 
 PARTS = ("accuracy", "time")
 SMALL, LARGE = 100_000, 20_000_000  # words
-REPEATS = 3
+REPEATS = 2
 
 
 def domains(model: dict, folder: Path) -> None:

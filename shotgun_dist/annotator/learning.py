@@ -140,7 +140,7 @@ class _Recalling(Pipeline):
         found = _take(self._finished, numbers[~is_new])
         if not is_new.any():
             return found
-        fresh = super().annotate_documents([texts[at] for at in np.flatnonzero(is_new)])
+        fresh = super().annotate_documents([texts[at] for at in np.flatnonzero(is_new).tolist()])
         joined = Annotated(*map(pa.concat_tables, zip(found, fresh, strict=True)))
         return _take(joined, np.argsort(np.argsort(is_new, kind="stable")))
 

@@ -51,7 +51,7 @@ def list_words(job: Job, counts: pa.Table, meanings: Meanings, sources: Sources)
 
 
 def _as_data(word: WordSenses, forms: set[str], synonyms: dict[str, str]) -> dict[str, Any]:
-    senses = [
+    senses: list[dict[str, Any]] = [
         {
             "key": key,
             "pos": pos.lower(),
