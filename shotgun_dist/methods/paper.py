@@ -73,7 +73,7 @@ class Shotgun1Embeddings(_PaperMethod):
 class Shotgun2(_PaperMethod):
     options = (*SEARCH_OPTIONS, "vectors", "clusters", "drop_share")
     default_search = VERSION_2
-    words_per_second = 4_000
+    words_per_second = 10_000
 
     def __init__(self, settings: Settings, lexicon: Lexicon) -> None:
         super().__init__(settings, lexicon)
@@ -85,11 +85,14 @@ class Shotgun2(_PaperMethod):
     def relate(self, words: Words, candidates: Candidates) -> tuple[Candidates, Relatedness]:
         """Each document has its own vector for each of its synsets. Its own lemmas are in their senses' bags."""
         documents = owners(candidates.offsets[words.doc_offsets])
+        # A key has a document in its high half, and a synset in its low half.
         keys, rows = np.unique(documents << 32 | self.lexicon.sense_synset[candidates.senses], return_inverse=True)
+        synsets, bag_rows = np.unique(keys & 0xFFFFFFFF, return_inverse=True)
+        all_bags = self._bags.take(synsets)
         medians = np.empty((len(keys), self._vectors.table.vectors.shape[1]), np.int8)
         scales = np.empty(len(keys), np.float32)
         for first, stop in pairwise(np.flatnonzero(np.diff(keys >> 32, prepend=-1, append=-1))):
-            bags = self._bags.take(keys[first:stop] & 0xFFFFFFFF)
+            bags = all_bags.take(bag_rows[first:stop])
             packed = quantize_rows(sense_vectors(bags, self._pruner.survivors(bags.values), self._vectors))
             medians[first:stop], scales[first:stop] = packed["vector"], packed["scale"]
         return candidates, QuantizedRelatedness(medians, scales, rows, candidates.senses)

@@ -30,8 +30,8 @@ class LazyTable:
     """A vector per id, computed when first asked for. Memory is touched only as rows fill."""
 
     def __init__(self, ids: int, width: int, compute: Callable[[np.ndarray], np.ndarray]) -> None:
-        self.vectors = np.zeros((ids, width), np.float32)
-        self._rows = np.full(ids, -1)
+        self.vectors = np.zeros((ids, width), np.float32)  # in the order that they were asked for
+        self._rows = np.full(ids, -1)  # per id; -1 until it is computed
         self._filled = 0
         self._compute = compute
         self._lock = threading.Lock()
@@ -39,7 +39,10 @@ class LazyTable:
     def rows(self, ids: np.ndarray) -> np.ndarray:
         """Where in `vectors` each id is."""
         with self._lock:
-            missing = np.unique(ids[self._rows[ids] < 0])
+            rows = self._rows[ids]
+            if rows.min(initial=0) >= 0:
+                return rows
+            missing = np.unique(ids[rows < 0])
             for at in range(0, len(missing), _STEP):
                 new = missing[at : at + _STEP]
                 rows = np.arange(self._filled, self._filled + len(new))

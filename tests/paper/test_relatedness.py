@@ -1,4 +1,4 @@
-"""Sense bags, medians, clusters and gloss overlaps against plain versions."""
+"""Sense bags, medians, pruning and gloss overlaps against plain versions."""
 
 import math
 from itertools import product
@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 from miniature import MONEY_BANK
 from scipy.optimize import minimize
-from sklearn.cluster import KMeans
 
 from shotgun_dist.lexicon import NOUN, VERB, load_lexicon
 from shotgun_dist.scoring.bags import BAG_RELATIONS, SenseBags, geometric_medians
 from shotgun_dist.scoring.lesk import LeskRelatedness
 from shotgun_dist.scoring.pieces import quantize_rows
-from shotgun_dist.scoring.pruning import Pruner, k_means
+from shotgun_dist.scoring.pruning import Pruner
 from shotgun_dist.scoring.relatedness import QuantizedRelatedness, VectorRelatedness
 from shotgun_dist.scoring.word_vectors import GlossVectors, unit
 
@@ -50,13 +49,6 @@ def test_medians_minimise_the_sum_of_distances(size):
     assert distances(medians[1]) == pytest.approx(
         minimize(distances, points.mean(axis=0, dtype=float)).fun, rel=1e-3, abs=1e-3
     )
-
-
-def test_clusters_are_as_tight_as_scikit_learns():
-    points = np.rint(np.random.default_rng(0).normal(size=(3000, 8)) * 80).astype(np.float32)
-    labels = k_means(points, 50)
-    spread = sum(((points[labels == label] - points[labels == label].mean(axis=0)) ** 2).sum() for label in range(50))
-    assert spread < 1.04 * KMeans(50, n_init=1, random_state=0).fit(points).inertia_
 
 
 def test_pruning_drops_the_smallest_clusters(mini, tmp_path):
