@@ -15,10 +15,10 @@ import nltk.data
 import published
 from ims_models import trained, with_layers
 from reporting import DOCS, cpu_seconds, print_table
-from shotgun_dist.pipeline import Pipeline, load_pipeline
 from texts import count_words, reuters, tweets
 from yardstick import yardstick
 
+from shotgun_dist.annotator import Pipeline, load_pipeline
 from shotgun_dist.evaluation.answers import answer
 from shotgun_dist.evaluation.benchmark import read_benchmark
 from shotgun_dist.evaluation.scores import breakdown, credits, mcnemar, score
@@ -148,8 +148,8 @@ def ims():
     instances, rows, tests = test_set("all").instances, [], []
     not_first = credits(instances, answers(loaded("first-sense"))) != 1
 
-    def add_row(label, recipe, vectors=None):
-        keys = answers(loaded(model=trained(recipe, DATA, vectors)))
+    def add_row(label, settings, vectors=None):
+        keys = answers(loaded(model=trained(settings, DATA, vectors)))
         found = f1_by_group(keys) | {"not first": 100 * float(not_first[credits(instances, keys) == 1].mean())}
         rows.append([label, *(found[name] for name in published.IMS_COLUMNS)])
         return keys
@@ -171,8 +171,8 @@ def ims():
 def augmentation():
     curves = {
         label: {
-            name: f1(loaded(model=trained(replace(recipe, semantic=semantic), DATA)))
-            for name, recipe in AUGMENTATIONS.items()
+            name: f1(loaded(model=trained(replace(settings, semantic=semantic), DATA)))
+            for name, settings in AUGMENTATIONS.items()
         }
         for label, semantic in (("plain", ()), ("semantic", SEMANTIC))
     }

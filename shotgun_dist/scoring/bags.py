@@ -53,7 +53,10 @@ class SenseBags:
 
 
 def sense_vectors(bags: Ragged, usable: np.ndarray, vectors: GlossVectors) -> np.ndarray:
-    """The median of each bag's usable words, at length 1 so that a product is a cosine; zero if there are none."""
+    """float32[bags, dimensions]: the median of each bag's usable words, or zero if there are none.
+
+    It has length 1, so that a product is a cosine. `usable` is bool[gloss words].
+    """
     offsets, words = bags.where(usable[bags.values])
     rows = vectors.table.rows(words)
     medians = np.zeros((len(bags.offsets) - 1, vectors.table.vectors.shape[1]), np.float32)
@@ -66,7 +69,10 @@ def sense_vectors(bags: Ragged, usable: np.ndarray, vectors: GlossVectors) -> np
 def geometric_medians(
     offsets: np.ndarray, rows: np.ndarray, points: np.ndarray, medians: np.ndarray, pulled: np.ndarray
 ) -> None:
-    """Weiszfeld's iteration from the mean: the next estimate weighs each point by 1 / its distance from this one."""
+    """Weiszfeld's iteration from the mean: the next estimate weighs each point by 1 / its distance from this one.
+
+    Bag i has the points rows[offsets[i]:offsets[i + 1]]. `pulled` is zeros to work in, one per dimension.
+    """
     width = points.shape[1]
     for bag in range(len(offsets) - 1):
         for step in range(_MEDIAN_STEPS if offsets[bag] < offsets[bag + 1] else 0):

@@ -12,7 +12,7 @@ NONE = -1
 
 
 def _meetings() -> np.ndarray:
-    """For two synsets of one part of speech: which text of the first is compared with which of the second."""
+    """bool[parts of speech, SLOTS, SLOTS]: which text of one synset is compared with which of another."""
     meets = np.zeros((len(BAG_RELATIONS), SLOTS, SLOTS), bool)
     meets[:, 0, :] = meets[:, :, 0] = meets[NOUN] = True
     troponyms = 1 + BAG_RELATIONS[VERB].index("hyponyms")
@@ -38,9 +38,10 @@ class LeskRelatedness:
     def score_pairs(self, first: int, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
         pairs = np.zeros((stops - starts).sum(), np.float32)
         offsets, stems, pos, rows = map(read_only, (*self.texts, self.pos, self.rows))
-        index = np.full(self._stems, NONE, np.int32), np.zeros(self._longest, np.int32)
-        spent = np.zeros((2, self._longest), np.int64)
-        _score_pairs(offsets, stems, pos, rows, first, starts, stops, pairs, *index, spent)
+        earliest = np.full(self._stems, NONE, np.int32)  # per stem: its first place in the indexed text
+        following = np.zeros(self._longest, np.int32)  # per place: the next one with the same stem
+        spent = np.zeros((2, self._longest), np.int64)  # per text and place: the last comparison that used it up
+        _score_pairs(offsets, stems, pos, rows, first, starts, stops, pairs, earliest, following, spent)
         return pairs
 
 

@@ -9,7 +9,8 @@ from numba import njit
 class VectorRelatedness:
     """`weight` times the dot product of vectors[rows[a]] and vectors[rows[b]].
 
-    `senses` tells the candidates' senses apart where several share a row.
+    `vectors` is [rows, dimensions], and `rows` and `senses` are [candidates]. `senses` tells apart the senses that
+    share a row.
     """
 
     def __init__(
@@ -30,10 +31,10 @@ class VectorRelatedness:
 class QuantizedRelatedness(NamedTuple):
     """The dot product of vectors held as int8 with a scale per row, in a quarter of the memory."""
 
-    vectors: np.ndarray
-    scales: np.ndarray
-    rows: np.ndarray
-    senses: np.ndarray
+    vectors: np.ndarray  # int8[rows, dimensions]
+    scales: np.ndarray  # float32[rows]
+    rows: np.ndarray  # [candidates]
+    senses: np.ndarray  # [candidates]
 
     def score_pairs(self, first: int, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
         used, rows = np.unique(self.rows[first : stops.max(initial=first)], return_inverse=True)

@@ -23,11 +23,11 @@ NONE = -1
 
 
 class Chains(NamedTuple):
-    """For each kept configuration, the chain that ends with it."""
+    """For each kept configuration, the chain that ends with it. Every array is [configurations]."""
 
     window: np.ndarray  # the first word of the configuration itself
-    parent: np.ndarray  # the configuration before it
-    root: np.ndarray
+    parent: np.ndarray  # the configuration before it, or NONE
+    root: np.ndarray  # the chain's first configuration
     scores: np.ndarray  # Each configuration adds its score, in proportion to the words that it adds.
 
 

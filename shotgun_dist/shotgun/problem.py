@@ -39,9 +39,9 @@ class Relatedness(Protocol):
 class Problem(NamedTuple):
     """The words of a batch of documents. Word i has the candidates from offsets[i] up to offsets[i + 1]."""
 
-    doc_offsets: np.ndarray
-    offsets: np.ndarray
-    evidence: np.ndarray
+    doc_offsets: np.ndarray  # [documents + 1]: each one's first word, then the total
+    offsets: np.ndarray  # [words + 1]
+    evidence: np.ndarray  # float32[candidates]
     relatedness: Relatedness
 
     def window_stops(self, words: np.ndarray, window: int) -> np.ndarray:
@@ -52,9 +52,9 @@ class Problem(NamedTuple):
 class Kept(NamedTuple):
     """The configurations kept in the windows that start at consecutive words, in the order that assembly takes."""
 
-    counts: np.ndarray  # per word; 0 where no window starts
+    counts: np.ndarray  # [words]: how many its window keeps; 0 where no window starts
     picks: np.ndarray  # uint8[configurations, window]: which of its candidates each word takes
-    scores: np.ndarray
+    scores: np.ndarray  # float32[configurations]
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:

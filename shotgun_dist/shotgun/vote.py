@@ -19,7 +19,9 @@ def choose(problem: Problem, search: Search, kept: Sequence[Kept]) -> np.ndarray
     chains = assemble(whole, stops, search)
     ranking = _rank(chains, stops, search)
     chosen = np.zeros(words, np.int64)
-    work = np.zeros(words, np.int64), np.arange(words + 1), np.zeros(offsets[-1]), np.zeros(offsets[-1], np.int64)
+    cast, next_open = np.zeros(words, np.int64), np.arange(words + 1)  # per word: the votes so far, and see `_vote`
+    tally, first_vote = np.zeros(offsets[-1]), np.zeros(offsets[-1], np.int64)  # per candidate
+    work = cast, next_open, tally, first_vote
     _vote(offsets, stops, whole.picks, chains.window, chains.parent, chains.root, ranking, search.votes, chosen, *work)
     return _one_sense_per_document(problem, chosen) if search.one_sense_per_document and words else chosen
 

@@ -45,15 +45,17 @@ def _search_block(problem: Problem, search: Search, first: int, stop: int) -> Ke
     # pairs[rows[a] + b] is the score of a with a later candidate b, both counted from the block's first.
     rows = offsets_of(partner_stops - partner_starts)[:-1] - (partner_starts - offsets[0])
     offsets -= offsets[0]
-    spans = stops - words
-    outlook = np.zeros((len(evidence), n))
+    spans = stops - words  # [words]: the length of the window from each
+    outlook = np.zeros((len(evidence), n))  # [candidates, distance]
     _weigh_pairs(offsets, spans, rows, pairs, search.distance_weights() * SCALE, outlook)
 
     # A document shorter than n is one short window; otherwise only whole windows count.
     opens_document = problem.doc_offsets[np.searchsorted(problem.doc_offsets, words)] == words
     spans = np.where((spans == n) | opens_document, spans, 0)[: stop - first]
     kept = Kept(np.zeros(len(spans), np.int64), np.zeros((len(spans) * c, n), np.uint8), np.zeros(len(spans) * c))
-    work = np.zeros((n, n * widest)), np.zeros(n), np.zeros(n), np.zeros(n, np.int64)
+    gain = np.zeros((n, n * widest))  # [depth, the window's candidates]
+    so_far, to_come, path = np.zeros(n), np.zeros(n), np.zeros(n, np.int64)  # [depth]
+    work = gain, so_far, to_come, path
     total = _search(offsets, spans, rows, pairs, evidence, outlook, c, search.keep_rule == "records", *kept, *work)
     order = _assembly_order(kept.counts, kept.picks[:total], search)
     return Kept(kept.counts, kept.picks[order], (kept.scores[order] / SCALE).astype(np.float32))
