@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("features").add_argument
     add("--context", choices=("none", "embeddings", "encoder"), default="none", help="context vector (default: none)")
     add("--vectors", metavar="FILE", help="for `embeddings`: word2vec or GloVe file, or gensim model name")
-    add("--encoder", metavar="NAME", help="for `encoder`: a hub model or folder (default: all-MiniLM-L6-v2)")
+    add("--encoder", metavar="NAME", help="for `encoder`: a hub model or folder (default: most of all-MiniLM-L6-v2)")
     add("--semantic", type=_some_of("pr", "ssyn", "dom"), default=(), metavar="LIST", help="any of pr,ssyn,dom")
     add("--domains", type=Path, metavar="DIR", help="for `dom`: WordNet Domains (default: WordNet's topic domains)")
     add("--layers", type=int, default=1, metavar="N", help="layers, each using the senses that the last one chose")

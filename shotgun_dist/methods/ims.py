@@ -17,10 +17,11 @@ from shotgun_dist.settings import Settings
 from shotgun_dist.stored import load_columns, require_version
 from shotgun_dist.text import Words
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_PLAIN_SUM = 1  # the format whose word vectors have no weights
 MAX_LAYERS = 10
 _BLOCK_WORDS = 4096
-_WORDS_PER_SECOND = {"none": 100_000, "embeddings": 60_000, "encoder": 5_000}
+_WORDS_PER_SECOND = {"none": 100_000, "embeddings": 60_000, "encoder": 6_000}
 
 
 class Ims(Method):
@@ -31,7 +32,7 @@ class Ims(Method):
         folder = Path(settings.model or "")
         self._card = read_card(folder, lexicon)
         _check_card(self._card, folder / CARD)
-        self._embed = load_context(self._card["context"], folder)
+        self._embed = load_context(self._card["context"], folder, self._card["format_version"] == _PLAIN_SUM)
         self.words_per_second = _WORDS_PER_SECOND[self._card["context"]]
         self._domains = None
         if "dom" in self._card["semantic"]:
@@ -67,7 +68,8 @@ class Ims(Method):
 
 
 def _check_card(card: dict[str, Any], path: Path) -> None:
-    require_version(path, card.get("format_version"), FORMAT_VERSION)
+    if card.get("format_version") != _PLAIN_SUM:
+        require_version(path, card.get("format_version"), FORMAT_VERSION)
     semantic, layers = card.get("semantic"), card.get("layers")
     valid = {
         "context": card.get("context") in CONTEXTS,

@@ -10,12 +10,15 @@ from sklearn.svm import LinearSVC
 from shotgun_dist import Annotator
 from shotgun_dist.cli import main
 from shotgun_dist.errors import ShotgunError
+from shotgun_dist.evaluation.gold import GoldDocument, GoldWord
 from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.methods import ims
 from shotgun_dist.ragged import Ragged
 from shotgun_dist.scoring.candidates import Candidates
 from shotgun_dist.scoring.ims.context import load_context
 from shotgun_dist.scoring.ims.features import COLLOCATIONS, REACH, Contexts, extract
+from shotgun_dist.scoring.pieces import Pieces, packaged_pieces
+from shotgun_dist.scoring.word_vectors import packaged_centre, unit
 from shotgun_dist.text import Reader
 from shotgun_dist.training.ims.domains import load_domains
 from shotgun_dist.training.ims.model import save_context
@@ -40,6 +43,7 @@ CORPUS = [
     "The mechanic repaired that automobile/automobile%1:06:00:: yesterday .",
     "Each cell/cell%1:03:00:: divides .",
 ] * 3
+WORDS = sorted({word.partition("/")[0].lower() for sentence in CORPUS for word in sentence.split()})
 TEXTS = ["The bank lends money. They fished from the bank of the river.", "", "A cell holds the spring. Bank!"]
 
 
@@ -58,6 +62,9 @@ def train(tmp_path, monkeypatch, capsys):
         xml.append("</sentence>")
     (tmp_path / "mine.xml").write_text("".join(xml) + "</text></corpus>")
     (tmp_path / "mine.key").write_text("".join(keys))
+    rng = np.random.default_rng(0)
+    lines = (f"{word} {' '.join(map(str, rng.normal(size=8)))}\n" for word in WORDS)
+    (tmp_path / "random.txt").write_text("".join(lines))
 
     def run(options="", output="model", status=0):
         assert main(["train", "ims", "-o", output, "--corpus", "mine.xml", "mine.key", *options.split()]) == status
@@ -75,7 +82,6 @@ def senses(annotator, texts, lemma):
     [
         "",
         "--semantic pr,ssyn,dom --augment sli",
-        "--context embeddings --semantic dom,pr --layers 3",
         "--semantic ssyn --layers 2 --repeat",
     ],
 )
@@ -100,16 +106,26 @@ def assert_evidence_ignores_splits_and_neighbours(annotator, monkeypatch):
 
 
 def test_layers_give_the_same_evidence_however_words_are_split(train, monkeypatch):
-    annotator = train("--context embeddings --semantic pr,ssyn,dom --layers 3")
+    annotator = train("--context embeddings --vectors random.txt --semantic pr,ssyn,dom --layers 3")
     assert_evidence_ignores_splits_and_neighbours(annotator, monkeypatch)
+
+
+def test_default_vectors_know_rare_words_by_their_glosses(train, tmp_path):
+    assert senses(train("--context embeddings --semantic dom,pr --layers 3"), TEXTS[0], "bank") == [MONEY, RIVER]
+    kinds = {"money": ["kopek", "zloty", "usurer"], "river": ["rivulet", "freshet", "bayou"]}
+    pieces = Pieces(tmp_path / "model")
+    for at, rare in enumerate(kinds.values()):
+        cosines = unit(pieces.embed(rare)) @ unit(pieces.embed(list(kinds))).T
+        assert cosines.argmax(axis=1).tolist() == [at] * 3
+        spelled = unit(packaged_pieces().embed(rare) - packaged_centre(LEXICON))
+        assert cosines[:, at].mean() > (spelled @ unit(pieces.embed(list(kinds)))[at]).mean() + 0.05
 
 
 def test_an_encoder_from_a_folder(train, tmp_path, monkeypatch):
     pytest.importorskip("torch", reason="needs the `train` extra")
     from safetensors.numpy import save_file
 
-    words = sorted({word.partition("/")[0].lower() for sentence in CORPUS for word in sentence.split()})
-    vocabulary = ["[CLS]", "[SEP]", "[UNK]", "not", "can", "will", "—", '"', *words]
+    vocabulary = ["[CLS]", "[SEP]", "[UNK]", "not", "can", "will", "—", '"', *WORDS]
     layer = "encoder.layer.0."
     dense = [f"attention.self.{role}" for role in ("query", "key", "value")]
     dense += ["attention.output.dense", "intermediate.dense", "output.dense"]
@@ -146,7 +162,17 @@ def test_word_vectors_decay_with_distance_within_the_sentence(tmp_path):
     save_context(LEXICON, tmp_path, "embeddings", [], str(tmp_path / "vectors.txt"))
     words = READER.read_texts(["It is blue. The red bank of the redxq in a to of it the blue blue."])
     [at] = np.flatnonzero(LEXICON.lemmas.take(words.entry).to_numpy(False) == "bank")
-    assert load_context("embeddings", tmp_path)(Contexts.of(words, at, at + 1))[0] == pytest.approx([1, 0.1, 0])
+    [vector] = load_context("embeddings", tmp_path)(Contexts.of(words, at, at + 1))
+    assert vector == pytest.approx(np.array([1, 0.1, 0]) / np.hypot(1, 0.1))
+
+
+@pytest.mark.parametrize(("sentences", "weight"), [(1, 0.01 / 0.0101), (4000, 0.01 / (0.01 + 1 / 3))])
+def test_a_word_that_is_common_in_enough_text_counts_less(tmp_path, sentences, weight):
+    (tmp_path / "vectors.txt").write_text("the 1 0\nclosed 0 1\n")
+    corpus = [GoldDocument("", [list(map(GoldWord, ["The", "dog", "barks"]))] * sentences)]
+    save_context(LEXICON, tmp_path, "embeddings", corpus, str(tmp_path / "vectors.txt"))
+    [[common, other]] = load_context("embeddings", tmp_path)(Contexts.of(READER.read_texts(["The bank closed."]), 0, 1))
+    assert common / other == pytest.approx(weight)
 
 
 def test_synonyms_share_their_instances(train):
@@ -169,7 +195,7 @@ def test_glosses_add_word_types_only_on_request(train, tmp_path):
 
 def test_ray_workers_train_the_same_model(train, monkeypatch):
     monkeypatch.setattr("shotgun_dist.training.ims.layers._JOB_INSTANCES", 1)
-    options = "--context embeddings --semantic pr --layers 2 --workers"
+    options = "--context embeddings --vectors random.txt --semantic pr --layers 2 --workers"
     one, two = (train(f"{options} {workers}", f"by{workers}").pipeline.describe()["settings"] for workers in (1, 2))
     assert one == two
 
@@ -263,7 +289,7 @@ def test_a_model_is_replaced_only_on_request_and_only_by_a_whole_one(train, tmp_
     def files():
         return {path.name: path.read_bytes() for path in (tmp_path / "model").iterdir()}
 
-    train("--semantic dom --layers 2")
+    train("--context embeddings --vectors random.txt --semantic dom --layers 2")
     (tmp_path / "model/notes.txt").write_text("mine")
     before = files()
     assert "--overwrite" in train(status=2)
@@ -276,7 +302,7 @@ def test_a_model_is_replaced_only_on_request_and_only_by_a_whole_one(train, tmp_
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2}, "format version 2"),
+        ({"format_version": 3}, "format version 3"),
         ({"layers": "x"}, "'x' for layers"),
         ({"layers": 2}, "layer-2"),
         ({"lexicon": "0" * 64}, "built on another lexicon"),

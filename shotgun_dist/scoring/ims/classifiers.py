@@ -17,13 +17,13 @@ UNSEEN = -1000.0  # the evidence for a sense that training never showed, less it
 class Classifiers(NamedTuple):
     """Both tables are sorted by their first column."""
 
-    features: np.ndarray  # the entry in the high half, a feature in the low half
-    offsets: np.ndarray  # each feature's first weight, then the total
-    ranks: np.ndarray  # per weight: the sense of that entry that it speaks for
-    weights: np.ndarray  # float16
-    senses: np.ndarray  # those that training showed
-    bias: np.ndarray
-    vectors: np.ndarray  # float16: the weights of the context vector
+    features: np.ndarray  # int64[features]: the entry in the high half, a feature's hash in the low half
+    offsets: np.ndarray  # [features + 1]: each feature's first weight, then the total
+    ranks: np.ndarray  # uint8[weights]: which of that entry's senses it speaks for
+    weights: np.ndarray  # float16[weights]
+    senses: np.ndarray  # int64[senses]: those that training showed
+    bias: np.ndarray  # float32[senses]
+    vectors: np.ndarray  # float16[senses, dimensions]: the weights of the context vector
 
     @classmethod
     def load(cls, folder: Path, layer: int) -> Self:
@@ -40,16 +40,19 @@ class Classifiers(NamedTuple):
         save_columns(senses_file, {"sense": self.senses, "bias": self.bias, **vectors})
 
     def weigh(self, lexicon: Lexicon, choices: Ragged, features: Ragged, context: np.ndarray) -> Candidates:
-        """The decision value of each sense of each word. A word type without a classifier gets its first sense."""
+        """The decision value of each sense of each word. A word type without a classifier gets its first sense.
+
+        `choices` holds each word's senses, `features` its hashes, and `context` is [words, dimensions].
+        """
         entries = lexicon.sense_entry[first_senses(choices)]
         offsets, senses = lexicon.senses_of(entries)
         evidence = UNSEEN - lexicon.sense_rank(senses)
-        seen, rows = _find(self.senses, senses)
+        seen, rows = find_rows(self.senses, senses)
         evidence[seen] = self.bias[rows]
         evidence[seen] += np.einsum("ij,ij->i", self.vectors[rows].astype(np.float32), context[owners(offsets)[seen]])
 
         word = owners(features.offsets)
-        known, rows = _find(self.features, entries.astype(np.int64)[word] << 32 | features.values)
+        known, rows = find_rows(self.features, entries.astype(np.int64)[word] << 32 | features.values)
         cells = ranges(self.offsets[rows], self.offsets[rows + 1])
         candidate = np.repeat(offsets[word[known]], cells.lengths) + self.ranks[cells.values]
         evidence += np.bincount(candidate, self.weights[cells.values], len(senses))
@@ -71,7 +74,7 @@ def _files(folder: Path, layer: int) -> tuple[Path, Path]:
     return folder / f"layer-{layer}-features.arrow", folder / f"layer-{layer}-senses.arrow"
 
 
-def _find(table: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def find_rows(table: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which keys the sorted table has, and in which rows."""
     rows = np.searchsorted(table, keys)
     found = np.flatnonzero(rows < len(table))

@@ -22,14 +22,14 @@ _MULTIPLIER = np.uint64(0xD6E8FEB86659FD93)
 
 
 class Contexts(NamedTuple):
-    """For the words from `start` on: the tokens of each one's context, from `low` up to `high`."""
+    """The words from `start` on, and their contexts. Each array has a token number for each of those words."""
 
     words: Words
     start: int
-    first: np.ndarray
-    stop: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
+    first: np.ndarray  # the word's first token
+    stop: np.ndarray  # the token after its last
+    low: np.ndarray  # its context's first token
+    high: np.ndarray  # the token after that context
 
     @classmethod
     def of(cls, words: Words, start: int, stop: int) -> "Contexts":
@@ -46,6 +46,7 @@ class Contexts(NamedTuple):
         return np.where(inside, token, self.first), inside
 
     def neighbour_bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first word of each context, and the word after its last."""
         return np.searchsorted(self.words.first, self.low), np.searchsorted(self.words.first, self.high)
 
     def neighbours(self) -> tuple[np.ndarray, np.ndarray]:

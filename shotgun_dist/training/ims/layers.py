@@ -17,7 +17,7 @@ from shotgun_dist.training.ims.material import UNKNOWN, Batch
 from shotgun_dist.training.ims.svm import Instances, fit_all, join
 
 # The SVM's C, and the scale of the context vector beside binary features, chosen on semeval2007 and held-out SemCor.
-_COST_AND_SCALE = {"none": (0.1, 1.0), "embeddings": (0.03, 2.0), "encoder": (0.1, 4.0)}
+_COST_AND_SCALE = {"none": (0.1, 1.0), "embeddings": (0.015, 8.0), "encoder": (0.03, 8.0)}
 _JOB_INSTANCES = 4000
 
 

@@ -13,7 +13,8 @@ from shotgun_dist.lexicon import POS_NAMES, Lexicon
 from shotgun_dist.ragged import Ragged, offsets_of
 from shotgun_dist.scoring.ims.context import Embed
 from shotgun_dist.scoring.ims.features import Contexts
-from shotgun_dist.text import Reader, Words
+from shotgun_dist.text import Reader, Tokens, Words
+from shotgun_dist.text.tagged import align
 from shotgun_dist.training.annotation import as_text, sense_rows
 from shotgun_dist.training.semcor import without_name_sense
 
@@ -23,8 +24,8 @@ _PIECE_SENTENCES = 200
 
 class Batch(NamedTuple):
     words: Words
-    gold: np.ndarray  # per word: a sense, or UNKNOWN
-    context: np.ndarray  # float16
+    gold: np.ndarray  # [words]: a sense, or UNKNOWN
+    context: np.ndarray  # float16[words, dimensions]
     extra: bool  # from examples or glosses, not from the corpus
 
     @property
@@ -49,6 +50,12 @@ def prepare(reader: Reader, documents: Sequence[GoldDocument], *, extra: bool = 
     ]
     prepared = (_batch(reader, batch, extra) for batch in batches(pieces))
     return [batch for batch in prepared if (batch.gold != UNKNOWN).any()]
+
+
+def sample_tokens(documents: Sequence[GoldDocument], count: int) -> Tokens:
+    """About `count` sentences, taken evenly, as one document."""
+    sentences = [sentence for document in documents for sentence in document.sentences if sentence]
+    return align([sentences[:: max(1, len(sentences) // count)]])[0]
 
 
 def _as_read(lexicon: Lexicon, word: GoldWord) -> GoldWord:

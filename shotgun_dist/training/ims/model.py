@@ -19,18 +19,25 @@ from shotgun_dist.lexicon.cards import CARD, write_card
 from shotgun_dist.methods.ims import FORMAT_VERSION
 from shotgun_dist.ragged import Ragged
 from shotgun_dist.scoring.ims.classifiers import Classifiers
-from shotgun_dist.scoring.ims.context import ENCODER_FILE, load_context
-from shotgun_dist.scoring.pieces import REQUIRED_PIECES, piece_rows, save_pieces
+from shotgun_dist.scoring.ims.context import ENCODER_FILE, WEIGHTS_FILE, load_context
 from shotgun_dist.scoring.vector_files import read_vectors
-from shotgun_dist.scoring.word_vectors import packaged_centre
-from shotgun_dist.stored import PACKAGED, digest_of, load_columns, save_columns
+from shotgun_dist.stored import digest_of, save_columns
 from shotgun_dist.text import Reader
 from shotgun_dist.training.ims.layers import ImsSettings, train_layers
-from shotgun_dist.training.ims.material import UNKNOWN, prepare
+from shotgun_dist.training.ims.material import UNKNOWN, prepare, sample_tokens
+from shotgun_dist.training.ims.vectors import save_default_vectors, save_given_vectors, save_word_weights
 
 log = logging.getLogger(__name__)
 
-_MODEL_FILES = ("layer-*-features.arrow", "layer-*-senses.arrow", "domains.arrow", "pieces.arrow", ENCODER_FILE)
+_MODEL_FILES = (
+    "layer-*-features.arrow",
+    "layer-*-senses.arrow",
+    "domains.arrow",
+    "pieces.arrow",
+    ENCODER_FILE,
+    WEIGHTS_FILE,
+)
+_COUNTED_SENTENCES = 5000  # enough to tell how common the common words are
 _INSTANCES_PER_WORKER = 25_000  # Fewer are fitted sooner than a worker starts.
 _MOST_WORKERS = 8
 
@@ -71,7 +78,7 @@ def train_ims(
 def save_context(
     lexicon: Lexicon, folder: Path, kind: str, corpus: Sequence[GoldDocument], source: str | None = None
 ) -> None:
-    """Write what makes context vectors: word vectors from `source` or the packaged ones, or the encoder `source`."""
+    """Write what makes context vectors: word vectors from `source` or the default ones, or the encoder `source`."""
     folder.mkdir(parents=True, exist_ok=True)
     if kind == "encoder":
         try:
@@ -79,20 +86,12 @@ def save_context(
         except ModuleNotFoundError as error:
             raise ShotgunError(f"--context encoder needs {error.name}. Install shotgun-dist[train].") from None
         save_encoder(folder, source, corpus)
-    elif kind == "embeddings" and source:
-        _save_word_vectors(folder, read_vectors(source))
     elif kind == "embeddings":
-        table = load_columns(PACKAGED / "context" / "pieces.arrow")
-        centred = table["vector"] * table["scale"][:, None] - packaged_centre(lexicon)
-        save_pieces(folder, table["key"], centred)
-
-
-def _save_word_vectors(folder: Path, vectors: dict[str, np.ndarray]) -> None:
-    """Whole words as word pieces. The pieces that every table needs get a zero vector if the user has none."""
-    rows = {word: row for row, word in enumerate(vectors) if not word.startswith("##")}
-    needed = dict.fromkeys(REQUIRED_PIECES, len(vectors))
-    stored, matrix = piece_rows(needed | rows), np.pad(np.stack(list(vectors.values())), ((0, 1), (0, 0)))
-    save_pieces(folder, list(stored), matrix[list(stored.values())])
+        if source:
+            save_given_vectors(folder, read_vectors(source))
+        else:
+            save_default_vectors(folder, lexicon)
+        save_word_weights(folder, sample_tokens(corpus, _COUNTED_SENTENCES))
 
 
 def save_model(

@@ -17,9 +17,9 @@ _NEGLIGIBLE = 1e-3
 class Instances(NamedTuple):
     """The training data of one word type."""
 
-    senses: np.ndarray
-    features: Ragged
-    context: np.ndarray
+    senses: np.ndarray  # [instances]: the right one
+    features: Ragged  # each instance's hashes
+    context: np.ndarray  # [instances, dimensions]
 
 
 def fit_all(lexicon: Lexicon, word_types: Sequence[Instances], cost: float, context_scale: float) -> Classifiers:
@@ -57,7 +57,7 @@ def _fit(lexicon: Lexicon, instances: Instances, cost: float, context_scale: flo
 
 
 def _solve(binary: Ragged, dense: np.ndarray, labels: np.ndarray, cost: float) -> tuple[np.ndarray, np.ndarray]:
-    """One sense against the rest: the coefficients and the intercept of each."""
+    """One sense against the rest: coefficients [senses, binary and dense columns], and intercepts [senses]."""
     from scipy import sparse
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC
