@@ -3,6 +3,7 @@
     annotate /tmp/news -o finished --method fast --top-k 2 --keep-columns year --shard-words 60
     annotate /tmp/news -o unfinished --method first-sense --shard-words 60      (interrupted after one shard)
     train ims -o ims --corpus ... --semantic pr,ssyn --layers 2                 (four sentences with "bank")
+    train ims -o ims-embeddings --corpus ... --context embeddings --vectors ... (seven vectors of two numbers)
 
 `corpus` is what /tmp/news held.
 """

@@ -13,6 +13,7 @@ from shotgun_dist.corpus.manifest import planned_files
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.output import ANNOTATIONS, Output
 from shotgun_dist.corpus.storage import Location
+from shotgun_dist.text import TaggedWord
 
 FINISHED_WITH = {"method": "fast", "top_k": 2, "keep_columns": ["year"]}
 
@@ -68,6 +69,13 @@ def test_an_ims_model_of_version_1_gives_the_senses_that_it_learned():
     table = Annotator(model=RELEASE / "ims").annotate("The bank lends money. We fished from the bank of the river.")
     found = [key for key in table["sense_key"].to_pylist() if key.startswith("bank%")]
     assert found == ["bank%1:14:00::", "bank%1:17:01::"]
+
+
+def test_an_ims_model_of_version_1_keeps_its_plain_sum_of_word_vectors():
+    pipeline = Annotator(model=RELEASE / "ims-embeddings").pipeline
+    sentence = [*map(TaggedWord, ["The", "kopeks", "kopeks"]), TaggedWord("bank", "bank", "NOUN")]
+    words, _ = pipeline.reader.read_tagged([[sentence]])
+    assert pipeline.weigh(words).evidence[:2] == pytest.approx([-0.7179, 0.7179], abs=1e-3)  # as 0.1.0 gave them
 
 
 @pytest.mark.parametrize(
