@@ -129,13 +129,16 @@ def homonyms(settings: Settings, words: Senses) -> Iterator[float]:
         yield from (100 * mean(scores[name]) for name in (f"{case} before", case))
 
 
-def many_examples(documents: Iterable[GoldDocument]) -> list[tuple[str, str]]:
-    """Three sentences for each of some hundreds of senses, drawn from those of single words that have so many."""
+def many_examples(documents: Iterable[GoldDocument], kind: str) -> list[tuple[str, str]]:
+    """Three sentences for each of some hundreds of senses, drawn from those of single words that have so many.
+
+    `kind` is how their keys go on after the lemma. A quarter get own labels.
+    """
     uses = defaultdict(list)
     for sentence in (sentence for document in documents for sentence in document.sentences):
         text, starts = running_text([[word.text for word in sentence]])
         for word, start in zip(sentence, starts, strict=True):
-            if word.keys and word.text.isalpha() and word.keys[0].startswith(f"{word.text}%"):
+            if word.keys and word.text.isalpha() and word.keys[0].startswith(f"{word.text}%{kind}"):
                 uses[word.keys[0]].append(write_marked(text[:start], word.text, text[start + len(word.text) :]))
     keys = sorted(key for key, own in uses.items() if len(own) >= EXAMPLES)
     random.Random(0).shuffle(keys)
@@ -191,11 +194,15 @@ def main() -> None:
             digits=1,
         )
     if args.only != "homonyms":
-        examples = many_examples(documents)
+        files = {"nouns": many_examples(documents, "1"), "any words": many_examples(documents, "")}
         print_table(
-            f"{len(examples):,} examples, on {TIMED_WORDS:,} words of Reuters",
-            ["Size", "Loading, s", "Words taught, %", "Words/s without", "with", "Loss, %"],
-            ([size, *cost(settings, examples)] for size, settings in sizes.items()),
+            f"Many examples, on {TIMED_WORDS:,} words of Reuters",
+            ["Of", "Examples", "Size", "Loading, s", "Words taught, %", "Words/s without", "with", "Loss, %"],
+            (
+                [name, len(rows), size, *cost(settings, rows)]
+                for name, rows in files.items()
+                for size, settings in sizes.items()
+            ),
             digits=1,
         )
 

@@ -96,7 +96,7 @@ def _unpack(shipment: Shipment) -> Pipeline:
     for name, _, _ in differences(shipment.description, pipeline.describe()):
         raise ShotgunError(
             f"a worker on {socket.gethostname()} would give other senses: its {name.replace('_', ' ')} is not that of "
-            "the job. Install the same shotgun-dist on every machine, and leave the model as it is while a job runs."
+            "the job. Install the same shotgun-dist everywhere, and change no model or examples while a job runs."
         )
     pipeline.warm_up()
     return pipeline

@@ -56,7 +56,7 @@ class Taught(NamedTuple):
     shapes: np.ndarray  # a bit for each shape of token that it applies to
     bias: np.ndarray  # nats
     spelling: np.ndarray  # of a rule: see `spelling_keys`
-    lemma: np.ndarray  # (rows, 2): the first and the stop entry of the lemma in WordNet
+    lemma: np.ndarray  # (rows, 2): the first and the stop entry of a rule's lemma in WordNet
     count: np.ndarray  # of its examples
     cases: np.ndarray  # of its examples
     centre: np.ndarray  # (rows, dimensions): its examples' mean direction

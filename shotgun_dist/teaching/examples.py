@@ -44,7 +44,7 @@ class Examples:
 
     path: Path
     rows: list[Example] = field(default_factory=list)
-    _faults: dict[Place, str] = field(default_factory=dict)
+    _faults: dict[Place, tuple[str, Place | None]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -67,9 +67,9 @@ class Examples:
     def digest(self) -> str:
         return hashlib.sha256(json.dumps([row[:2] for row in self.rows]).encode()).hexdigest()
 
-    def refuse(self, place: Place, fault: str) -> None:
+    def refuse(self, place: Place, fault: str, at_odds_with: Place | None = None) -> None:
         """Note a bad row, for `require_sound`."""
-        self._faults.setdefault(place, fault)
+        self._faults.setdefault(place, (fault, at_odds_with))
 
     def warn(self, place: Place, warning: str) -> None:
         log.warning("%s, row %d: %s", self.path, self.number(place), warning)
@@ -81,10 +81,15 @@ class Examples:
         return [row for row in self.rows if row.place in shown]
 
     def add_advice(self, place: Place, advice: str) -> None:
-        self._faults[place] += advice
+        fault, other = self._faults[place]
+        self._faults[place] = fault + advice, other
 
     def require_sound(self) -> None:
-        lines = [f"{self.path}, row {self.number(place)}: {self._faults[place]}" for place in self._shown()]
+        lines = []
+        for place in self._shown():
+            fault, other = self._faults[place]
+            rival = f"this rule and that in row {self.number(other)} disagree: " if other else ""
+            lines.append(f"{self.path}, row {self.number(place)}: {rival}{fault}")
         if more := len(self._faults) - len(lines):
             lines.append(f"{more:,} more of its rows are bad.")
         if lines:

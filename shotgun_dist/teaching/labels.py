@@ -28,8 +28,8 @@ class Label(NamedTuple):
 
     @property
     def rule_case(self) -> int:
-        """A rule that is written with capitals is for words that have them."""
-        return min(self.mark.shape, ch.MIXED) if self.mark.is_name else ch.LOWER
+        """A rule that is written with capitals is for words that have them, if English has the word without."""
+        return min(self.mark.shape, ch.MIXED) if self.mark.is_name and self.mark.is_english else ch.LOWER
 
 
 def read_labels(examples: Examples, reader: Reader, paradigms: Paradigms) -> list[Label]:
@@ -83,7 +83,8 @@ def _is_named(senses: np.ndarray, name: str, lexicon: Lexicon) -> np.ndarray:
 
 def _agreed_words(marks: list[Mark], paradigms: Paradigms) -> list[Word]:
     """For the examples of one sense: each one's word, by the lemma that most of them allow. Teams may be no team."""
-    guesses = [paradigms.guesses(mark) for mark in marks]
+    names = {mark.parts[0] for mark in marks if mark.is_name}  # They are names too where they open a sentence.
+    guesses = [paradigms.guesses(mark._replace(is_name=mark.parts[0] in names)) for mark in marks]
     allowed = Counter(lemma for own in guesses for lemma in {word.lemma for word in own})
     preferred = Counter(own[0].lemma for own in guesses)
     return [
@@ -98,11 +99,8 @@ def _check_rules(labels: list[Label], examples: Examples) -> None:
         for word in (label.word.lemma, tuple(label.mark.keys)):
             other = rules.setdefault((word, label.rule_case), label)
             if other.key != label.key:
-                examples.refuse(
-                    label.mark.example.place,
-                    f"this rule gives {label.word.lemma!r} the sense {label.key}, and the rule in row "
-                    f"{examples.number(other.mark.example.place)} gives it {other.key}. Keep one, or give examples.",
-                )
+                fault = f"{label.word.lemma!r} cannot always be both {label.key} and {other.key}. Keep one of them."
+                examples.refuse(label.mark.example.place, fault, other.mark.example.place)
     for label in labels:
         rule = rules.get((label.word.lemma, label.rule_case)) or rules.get((label.word.lemma, ch.LOWER))
         if rule and rule.key != label.key and not label.mark.is_rule and rule.word.pos == label.word.pos:

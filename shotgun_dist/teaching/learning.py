@@ -24,6 +24,7 @@ from shotgun_dist.text.vocabulary import Spelling, taught_forms, with_taught
 from shotgun_dist.text.words import SINGLE, SPLIT, UNPROPOSED
 
 _APART_BIAS = 3.0  # nats. A multiword's vector is always near its own senses, so likeness alone would never part it.
+_NEW_MULTIWORD_BIAS = 2.5  # nats. Its words seldom meet by chance.
 _GRAMMAR_BIAS = -2.7  # nats. No sense fits a function word, and yet it is seldom the taught one.
 _CAPITALISED = sum(1 << shape for shape in (ch.TITLE, ch.UPPER, ch.MIXED, ch.HEADLINE))
 _SHAPES = {ch.LOWER: tg.ANY_SHAPE, ch.TITLE: _CAPITALISED, ch.MIXED: _CAPITALISED}
@@ -58,7 +59,7 @@ def teach(settings: Settings, reader: Reader) -> tuple[Reader, Context]:
     }
     reader = _knowing(reader, tuple(sorted(own)), {word for alike in words for word in alike}, paradigms)
     method = Context(settings, reader.lexicon)
-    course = _Course(reader, method, paradigms, sorted(own))
+    course = _Course(reader, method, sorted(own))
     course.learn(examples, labels, words)
     return reader, method
 
@@ -87,8 +88,8 @@ def _knowing(reader: Reader, own: tuple[OwnSense, ...], words: set[Word], paradi
 class _Course:
     """Has the untaught method read the examples, and hands it what they show."""
 
-    def __init__(self, reader: Reader, method: Context, paradigms: Paradigms, own: list[OwnSense]) -> None:
-        self._reader, self._method, self._paradigms, self._lexicon = reader, method, paradigms, reader.lexicon
+    def __init__(self, reader: Reader, method: Context, own: list[OwnSense]) -> None:
+        self._reader, self._method, self._lexicon = reader, method, reader.lexicon
         self._own = {sense: row for row, sense in enumerate(own, reader.lexicon.wordnet_senses)}
         self._groups: dict[_Group, list[Label]] = defaultdict(list)
         self._rows: dict[_Group, int] = {}
@@ -176,7 +177,7 @@ class _Course:
             shapes=np.array(shapes),
             bias=np.array(bias, np.float32),
             spelling=spelling,
-            lemma=np.array([self._entries_of(group.lemma) for group in self._rows]),
+            lemma=np.array([self._entries_of(group) for group in self._rows]),
             count=np.bincount(row),
             cases=cases,
             centre=tg.unit_rows(sums),
@@ -192,12 +193,17 @@ class _Course:
         keys = {fm.joined(mark.keys) for mark in marks}
         if any(self._reader.forms.flags_of(key) & fm.FUNCTION for key in keys):
             return tg.ANY_SHAPE if any(mark.shape == ch.LOWER for mark in marks) else _CAPITALISED, _GRAMMAR_BIAS
-        if all(len(mark.keys) == 1 for mark in marks) and all(map(self._paradigms.is_unknown, keys)):
-            return tg.ANY_SHAPE, ev.CERTAIN * all(label.word.entry < 0 for label in self._groups[group])
-        return tg.ANY_SHAPE, 0
+        if any(label.word.entry >= 0 or label.mark.entries for label in self._groups[group]):
+            return tg.ANY_SHAPE, 0
+        return tg.ANY_SHAPE, _NEW_MULTIWORD_BIAS if any(mark.is_english for mark in marks) else ev.CERTAIN
 
-    def _entries_of(self, lemma: str) -> tuple[int, int]:
-        entries = self._lexicon.entries_of(lemma)
+    def _entries_of(self, group: _Group) -> tuple[int, int]:
+        """Those that a rule holds for. Written with an ending, it keeps to its part of speech: ghosted is no noun."""
+        if not group.rule:
+            return 0, 0
+        mark, word, *_ = self._groups[group][0]
+        inflected = mark.written != word.lemma and word.entry >= 0
+        entries = range(word.entry, word.entry + 1) if inflected else self._lexicon.entries_of(word.lemma)
         return entries.start, entries.stop
 
     def _seen(self, words: Words, row: np.ndarray, weighed: Candidates, senses: np.ndarray) -> tg.Seen:

@@ -32,6 +32,7 @@ class Mark(NamedTuple):
     entries: list[int]  # the likeliest first
     shape: int  # of its first token
     is_name: bool  # It has a capital, which is not there just to open a sentence.
+    is_english: bool  # It is a word of English, or each of its parts is.
     tags: list[str]  # beside `parts`; none in a rule
 
     @property
@@ -59,7 +60,7 @@ class Marks:
                 self._examples.refuse(example.place, "no word is marked. Put it in double brackets: the [[bank]].")
             elif not all(any(self._tokens.shape[at] < ch.JOINER for at in span) for span in spans):
                 self._examples.refuse(example.place, "the brackets hold no word.")
-            elif any(len(span) > LONGEST_MULTIWORD or self._ends_sentence(span) for span in spans):
+            elif any(self._is_too_long(span) and not self._entries_of(span) for span in spans):
                 fault = f"the brackets hold a sentence's end, or over {LONGEST_MULTIWORD} tokens. Mark one term."
                 self._examples.refuse(example.place, fault)
             elif len(spans) == 2 and len(spans[0]) == len(spans[1]) == 1 and self._is_particle(spans[1][0]):
@@ -97,6 +98,7 @@ class Marks:
         proposed = range(*np.searchsorted(self._words.first, [first, first + 1]))
         same = [row for row in proposed if (self._words.stop[row], self._words.last[row]) == (span.stop, last)]
         entries = [entry for row in same for entry in self._words.readings.row(row).tolist()]
+        entries, keys = list(dict.fromkeys(entries + self._entries_of(used))), self._keys[used].tolist()
         shape, is_rule = int(tokens.shape[first]), example.marked.is_rule
         return Mark(
             example,
@@ -104,12 +106,13 @@ class Marks:
             span.stop,
             last,
             parts=[self._spell(at, at) for at in used],
-            keys=self._keys[used].tolist(),
+            keys=keys,
             written="_".join(written.split()),
-            entries=list(dict.fromkeys(entries + self._entries_of(used))),
+            entries=entries,
             shape=shape,
             is_name=shape in (ch.UPPER, ch.MIXED)
             or (shape == ch.TITLE and (is_rule or not tokens.opens_sentence[first])),
+            is_english=bool(entries) or all(self._forms.knows(key) for key in keys),
             tags=[] if is_rule else [TAGS[tag] for tag in self._words.tags[used]],
         )
 
@@ -131,5 +134,5 @@ class Marks:
         offsets = self._tokens.sentence_offsets
         return int(offsets[np.searchsorted(offsets, token, "right")])
 
-    def _ends_sentence(self, span: range) -> bool:
-        return self._sentence_stop(span.start) < span.stop
+    def _is_too_long(self, span: range) -> bool:
+        return len(span) > LONGEST_MULTIWORD or self._sentence_stop(span.start) < span.stop

@@ -18,8 +18,9 @@ from shotgun_dist.text.tags import INFLECTIONS, POS_OF_INFLECTION
 
 _INFLECTIONS = list(INFLECTIONS)
 _ENDING_OF_TAG = {"NNS": "s", "VBZ": "s", "VBD": "ed", "VBN": "ed", "VBG": "ing"}
-_GRAMMAR = fm.FUNCTION | fm.BE | fm.HAVE | fm.DO
 _DOUBLES = re.compile(r"[^aeiou][aeiou][bdglmnprt]$")
+_NOUN_SUFFIX = re.compile("(er|or|ion|ment|ing|ist|y)$")
+_ACRONYM_PLURAL = re.compile("[A-Z][A-Z0-9]+s")
 _SHORTEST_STEM = 3
 
 Form = tuple[int, int]  # a key and an inflection
@@ -44,24 +45,28 @@ class Paradigms:
         """Less those that are far likelier to be grammar: does is no deer."""
         readings = self._readings.row(entry)
         form, inflection = self._form[readings], self._forms.inflection[readings]
-        is_grammar = (self._forms.flags[form] & _GRAMMAR != 0) & (inflection == _INFLECTIONS.index((NOUN, "s")))
+        is_grammar = (self._forms.flags[form] & fm.GRAMMAR != 0) & (inflection == _INFLECTIONS.index((NOUN, "s")))
         return list(zip(self._forms.key[form[~is_grammar]].tolist(), inflection[~is_grammar].tolist(), strict=True))
 
     def guesses(self, mark: Mark) -> list[Word]:
         """The words that this may be a form of, the likeliest first."""
         known = [self.of_entry(entry) for entry in mark.entries]
-        named = re.sub(r"[\s_]+", "_", mark.example.sense.partition(":")[2].lower()) == mark.written
+        label = re.sub(r"[\s_]+", "_", mark.example.sense.partition(":")[2].lower())
         if mark.is_rule:  # The tagger had no sentence to go by.
             known.sort(key=lambda word: (word.lemma != mark.written, -self._count(word.entry)))
         nouns = [word for word in known if word.pos == NOUN]
         as_written = next((word for word in nouns if word.lemma == mark.written), None)
+        if _ACRONYM_PLURAL.fullmatch(mark.parts[-1]):
+            return [self._new(mark, NOUN, stem=ch.fold(mark.parts[-1][:-1]))]
         if mark.is_name:
             return [as_written or self._new(mark, NOUN), *nouns, *self._uninflected(mark, NOUN)]
         head = self._head(mark)
         pos = VERB if head < len(mark.parts) - 1 else mark.pos_of(head)
         if known and (pos != VERB or any(word.pos == VERB for word in known)):
             return [*known, self._new(mark, NOUN)]
-        stems = [] if named else list(self._uninflected(mark, pos))
+        stems = [] if label == mark.written else list(self._uninflected(mark, pos))
+        if stems and stems[0].pos == NOUN and stems[0].lemma not in label and not self._ends_like_noun(stems[0].lemma):
+            stems.insert(0, stems[0]._replace(lemma=mark.written))  # kubernetes
         sure = not mark.tags or mark.tags[head] in _ENDING_OF_TAG or len(mark.parts) > 1
         return [*stems, self._new(mark, pos)] if sure else [self._new(mark, pos), *stems]
 
@@ -70,11 +75,7 @@ class Paradigms:
         if word.entry >= 0 or word.pos != NOUN or not word.lemma.isalpha():
             return None
         forms = [form for form in self._regular(word.lemma, VERB) if _INFLECTIONS[form[1]][1] in ("ed", "ing")]
-        return Word(word.lemma, VERB, forms=tuple(form for form in forms if self.is_unknown(form[0])))
-
-    def is_unknown(self, key: int) -> bool:
-        """Whether the spelling is no word of English."""
-        return not (len(self._forms.readings_of(key)) or self._forms.flags_of(key) & _GRAMMAR)
+        return Word(word.lemma, VERB, forms=tuple(form for form in forms if not self._forms.knows(form[0])))
 
     def _head(self, mark: Mark) -> int:
         """Which part takes the ending."""
@@ -103,13 +104,20 @@ class Paradigms:
         stems = [stem for stem in dict.fromkeys(cut) if stem != part and key in dict(self._regular(stem, pos))]
 
         def rank(stem: str) -> tuple[int, bool]:
-            ends = (stem[at:] for at in range(len(stem) - _SHORTEST_STEM))
-            known = next((len(end) for end in ends if self._lexicon.find_entry(end, pos) >= 0), 0)
             needs_e = re.search(r"([^aeiou][aiou][^aeiouwxy]|[cvz]|[bdgkpt]l)e$", stem) is not None
             doubled = stem[-1] == stem[-2] and stem[-1] not in "ls"
-            return -known, doubled or (stem.endswith("e") != needs_e and not part.endswith("s"))
+            return -self._known_end(stem, pos), doubled or (stem.endswith("e") != needs_e and not part.endswith("s"))
 
         return sorted((stem for stem in stems if len(stem) >= _SHORTEST_STEM), key=rank)
+
+    def _known_end(self, stem: str, pos: int) -> int:
+        """The length of the longest word of WordNet that it ends in."""
+        ends = (stem[at:] for at in range(len(stem) - _SHORTEST_STEM))
+        return next((len(end) for end in ends if self._lexicon.find_entry(end, pos) >= 0), 0)
+
+    def _ends_like_noun(self, lemma: str) -> bool:
+        last = re.split("[_-]", lemma)[-1]
+        return bool(_NOUN_SUFFIX.search(last) or self._known_end(last, NOUN) or self._forms.knows(ch.key_of(last)))
 
     def _new(self, mark: Mark, pos: int, head: int | None = None, stem: str | None = None) -> Word:
         """The word as it is written, or with this stem for its head."""
@@ -122,7 +130,7 @@ class Paradigms:
         if entry >= 0:
             heads = self.forms_of(entry) + heads[:1]
         elif len(mark.parts) == 1:
-            heads[1:] = [form for form in heads[1:] if self.is_unknown(form[0]) or form[0] == ch.key_of(stem)]
+            heads[1:] = [form for form in heads[1:] if not self._forms.knows(form[0]) or form[0] == ch.key_of(stem)]
         runs = [([*mark.keys[:head], key, *mark.keys[head + 1 :]], inflection) for key, inflection in heads]
         lemma = before + stem + after
         return Word(

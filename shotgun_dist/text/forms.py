@@ -22,6 +22,7 @@ BE, HAVE, DO, GOING = 32, 64, 128, 256  # DO is also a modal that can be a noun
 THE, NOT, QUESTION = 512, 1024, 2048
 FLOATS = 4096  # may stand between an auxiliary and its verb: have all gone
 ALIEN = 8192  # far commoner in another language
+GRAMMAR = FUNCTION | BE | HAVE | DO
 
 # Flags of a reading.
 NAMES = 1  # has a sense that a name can have
@@ -64,6 +65,10 @@ class Forms(NamedTuple):
 
     def flags_of(self, key: int) -> int:
         return int(self.flags[self._find_one(key)])
+
+    def knows(self, key: int) -> bool:
+        """Whether the spelling is a word of English."""
+        return bool(len(self.readings_of(key)) or self.flags_of(key) & GRAMMAR)
 
     def _find_one(self, key: int) -> int:
         row = int(self.key[:-1].searchsorted(np.uint64(key)))

@@ -183,10 +183,13 @@ def test_a_changed_file_is_learned_anew(tmp_path):
         ("We [[dockerized]] the app.", "They are dockerizing it.", "dockerize"),
         ("They were [[vlogging]] all day.", "She vlogs daily.", "vlog"),
         ("[[vlog]]", "She vlogged daily.", "vlog"),
-        ("It has two [[GPUs]] inside.", "The GPUs are hot.", "gpus"),
+        ("It has two [[GPUs]] inside.", "The GPU is hot.", "gpu"),
+        ("[[kubernetes]]", "We use Kubernetes.", "kubernetes"),
+        ("[[COVID-19]]", "He had covid-19.", "covid-19"),
+        ("[[ghosted]]", "A ghost is ghosting her.", "ghost"),
         ("Buy an [[SSD]] today.", "Two SSDs failed.", "ssd"),
         ("Get a [[gaming mouse]] today.", "He sells gaming mice.", "gaming_mouse"),
-        ("I read two [[e-zines]] today.", "It is an e-zine.", "e-zine"),
+        ("I read two [[e-scooters]] today.", "It is an e-scooter.", "e-scooter"),
     ],
 )
 def test_lemmas_and_forms_of_new_words(tmp_path, example, text, lemma):
