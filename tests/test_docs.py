@@ -38,6 +38,12 @@ def test_the_readmes_commands_run(checkout):
     assert (checkout / "senses" / "_summary.json").exists()
 
 
+def test_the_manual_leads_from_a_wrong_sense_to_a_corrected_run(checkout, capsys):
+    assert list(map(main, commands(ROOT / "docs" / "fitting.md")[:5])) == [0] * 5
+    assert "my:" not in (checkout / "fixes.csv").read_text("utf-8") and "my:playing_field" in capsys.readouterr().out
+    assert main(["senses", "senses", "pitch"]) == 0 and "my:playing_field" in capsys.readouterr().out
+
+
 def test_every_command_in_the_manual_parses():
     found = [command for page in PAGES for command in commands(page)]
     assert len(found) > 10

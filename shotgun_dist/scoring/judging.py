@@ -47,7 +47,7 @@ class Judge:
         """`synsets` and `classes` are beside the senses."""
         per_candidate, per_word = np.zeros((2, len(synsets)), np.float32), np.zeros((2, len(known.word)), np.float32)
         self.scores = Scores(*per_candidate, *per_word)
-        self._arguments = (
+        self._arguments: tuple = (
             senses.offsets,
             synsets,
             classes,

@@ -40,7 +40,7 @@ class SenseTable(NamedTuple):
         ]
         for column in columns:
             column.flags.writeable = False  # like the stored ones, or Numba compiles its kernels again
-        return self._make(columns)
+        return type(self)(*columns)
 
     def likeness(
         self, doc_offsets: np.ndarray, offsets: np.ndarray, synsets: np.ndarray, weights: np.ndarray

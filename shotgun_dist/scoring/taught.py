@@ -25,7 +25,8 @@ ANY_SHAPE = -1
 LOWER_CASE, CAPITAL = 1, 2  # bits for a word's case. A capital that opens a sentence has neither.
 
 # The log of a taught sense's mass. These were fitted by maximum likelihood on benchmarks/homonyms/tuning.tsv and
-# held-out verbs, for four encoders at once: both sizes of both formats.
+# held-out verbs, for four encoders at once: both sizes of both formats. "own", "capital" and "repeated" were then set
+# by judgement, near the fit for the first two.
 _WEIGHTS = {
     "wordnet": 0.8,
     "own": -0.8,
@@ -57,7 +58,7 @@ class Taught(NamedTuple):
     bias: np.ndarray  # nats
     spelling: np.ndarray  # of a rule: see `spelling_keys`
     lemma: np.ndarray  # (rows, 2): the first and the stop entry of a rule's lemma in WordNet
-    count: np.ndarray  # of its examples
+    examples: np.ndarray  # how many it has
     cases: np.ndarray  # of its examples
     centre: np.ndarray  # (rows, dimensions): its examples' mean direction
 
@@ -196,7 +197,7 @@ class TaughtSenses:
         is_offered = model.senses[place] == sense[of_offer]
         rival = _most(cosine[place], of_offer, len(offer), ~is_offered, 0)
         likeness = np.einsum("ij,ij->i", unit_rows(vectors)[word], taught.centre[row])
-        rows = np.unique(word * len(taught.count) + row) // len(taught.count)
+        rows = np.unique(word * len(taught.examples) + row) // len(taught.examples)
         case, cases = case_bits(words)[word], taught.cases[row]
         contexts = context_keys(words)[word] + row.astype(np.uint64)
         features = {
@@ -209,7 +210,7 @@ class TaughtSenses:
             "evidence": _most(model.evidence[place], of_offer, len(offer), is_offered, _LEAST_EVIDENCE) * ~own,
             "known": known[row],
             "several": np.bincount(rows)[word] > 1,
-            "few": 1 / taught.count[row] - 1 / _USUAL_EXAMPLES,
+            "few": 1 / taught.examples[row] - 1 / _USUAL_EXAMPLES,
             "capital": case & cases == CAPITAL,
             "other_case": (case != 0) & (cases != 0) & (case & cases == 0),
             "repeated": self.seen.contexts.take(np.searchsorted(self.seen.contexts, contexts), mode="clip") == contexts,
@@ -233,7 +234,7 @@ class TaughtSenses:
         evidence = weighed.evidence if shifts is None else weighed.evidence + shifts[weighed.senses]
         chance = np.exp(ev.log_softmax(evidence, weighed.offsets)) * is_taught
         of_example = np.add.reduceat(chance, weighed.offsets[:-1]) * ev.logistic(weighed.word_odds)
-        return np.bincount(row, of_example, len(self.taught.count)) / self.taught.count
+        return np.bincount(row, of_example, len(self.taught.examples)) / self.taught.examples
 
 
 def untaught(words: Words, weighed: Candidates) -> tuple[Candidates, np.ndarray]:

@@ -121,25 +121,23 @@ class _Course:
         """Words to weigh, each label's row among them, and the rows of multiwords that would take a marked token."""
         texts = [row.marked.text for row in examples.rows]
         words = self._reader.read_texts(texts, check_language=False, overlapping=self._method.chooses_words)
-        first, stop, last = np.array([label.mark[1:4] for label in labels]).T
+        first, stop, last = np.array([label.mark.span for label in labels]).T
         entries = np.array([_entry(label.word, self._lexicon) for label in labels], np.int32)
         given = Words.given(self._lexicon, words.tokens, words.tags, np.stack([first, stop]), entries)
         words = with_taught(words, replace(given, last=last, kind=np.where(last >= stop, SPLIT, given.kind)))
 
-        spans = {
-            span: row
-            for row, span in enumerate(zip(*(a.tolist() for a in (words.first, words.stop, words.last)), strict=True))
-        }
-        marked = np.array([spans[label.mark[1:4]] for label in labels])
+        spans = np.column_stack([words.first, words.stop, words.last]).tolist()
+        rows = {tuple(span): row for row, span in enumerate(spans)}
+        marked = np.array([rows[label.mark.span] for label in labels])
         mark_at = np.full(len(words.tokens), -1)
         for row, label in zip(marked, labels, strict=True):
             mark_at[label.mark.first : label.mark.stop] = row
-        rivals = [
-            row
-            for row in np.flatnonzero((words.kind != SINGLE) & (words.objections & UNPROPOSED == 0)).tolist()
-            for marks in [{*mark_at[words.first[row] : words.stop[row]].tolist(), int(mark_at[words.last[row]])}]
-            if len(marks) > 1
-        ]
+
+        def crosses_a_mark(first: int, stop: int, last: int) -> bool:
+            return bool((mark_at[first:stop] != mark_at[last]).any())
+
+        multiwords = np.flatnonzero((words.kind != SINGLE) & (words.objections & UNPROPOSED == 0))
+        rivals = [row for row in multiwords if crosses_a_mark(*spans[row])]
         used, places = np.unique(np.concatenate([marked, rivals]).astype(np.int64), return_inverse=True)
         return words.take(used), places[: len(labels)], np.setdiff1d(places[len(labels) :], places[: len(labels)])
 
@@ -178,7 +176,7 @@ class _Course:
             bias=np.array(bias, np.float32),
             spelling=spelling,
             lemma=np.array([self._entries_of(group) for group in self._rows]),
-            count=np.bincount(row),
+            examples=np.bincount(row),
             cases=cases,
             centre=tg.unit_rows(sums),
         )

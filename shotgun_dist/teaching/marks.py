@@ -36,6 +36,10 @@ class Mark(NamedTuple):
     tags: list[str]  # beside `parts`; none in a rule
 
     @property
+    def span(self) -> tuple[int, int, int]:
+        return self.first, self.stop, self.last
+
+    @property
     def is_rule(self) -> bool:
         return self.example.marked.is_rule
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -165,11 +165,12 @@ class Words:
 
     def followed_by(self, others: Self) -> Self:
         """These and other words of the same tokens, for `take` to put in order."""
-        columns = (*_PER_WORD, "reading_chance")
+        names = (*_PER_WORD, "reading_chance")
+        columns: dict[str, Any] = {name: np.concatenate([getattr(self, name), getattr(others, name)]) for name in names}
         lengths, entries = zip(*((own.readings.lengths, own.readings.values) for own in (self, others)), strict=True)
         return replace(
             self,
-            **{name: np.concatenate([getattr(self, name), getattr(others, name)]) for name in columns},
+            **columns,
             readings=Ragged(offsets_of(np.concatenate(lengths)), np.concatenate(entries)),
         )
 
