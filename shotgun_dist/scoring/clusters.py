@@ -40,7 +40,7 @@ def _nearby_centres(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return nearby
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, forceinline=True)
 def _squared_distance(points: np.ndarray, point: int, centres: np.ndarray, centre: int) -> np.float32:
     squared = np.float32(0)
     for axis in range(points.shape[1]):
@@ -78,7 +78,7 @@ def _draw_centres(
     return count
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, forceinline=True)
 def _is_beyond(
     points: np.ndarray,
     point: int,
@@ -110,7 +110,7 @@ def _take_nearest(
             best[point] = max(so_far, own)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _lloyd_round(
     points: np.ndarray, nearby: np.ndarray, centres: np.ndarray, labels: np.ndarray, sums: np.ndarray, sizes: np.ndarray
 ) -> int:
