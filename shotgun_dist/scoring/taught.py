@@ -33,7 +33,7 @@ _WEIGHTS = {
     "likeness": 8.4,  # cosine with the examples' mean, above what is usual within a sense
     "behind": -4.3,  # how much more like another taught sense it is
     "rival": -6.4,  # for a sense of WordNet: how well the word's other senses fit
-    "rival_of_own": -13.3,
+    "rival_of_own": -13.3,  # the same for any other, but no fit counts against it that its examples have too
     "evidence": 0.5,  # the model's own, for a sense of WordNet
     "known": -3.3,  # the chance that the model gives its examples this sense untaught
     "several": 2.0,  # Whoever teaches several senses of a word has probably named its usual ones.
@@ -60,6 +60,7 @@ class Taught(NamedTuple):
     lemma: np.ndarray  # (rows, 2): the first and the stop entry of a rule's lemma in WordNet
     examples: np.ndarray  # how many it has
     cases: np.ndarray  # of its examples
+    rival: np.ndarray  # its examples' mean cosine with the sense of WordNet that fits each best
     centre: np.ndarray  # (rows, dimensions): its examples' mean direction
 
 
@@ -200,13 +201,14 @@ class TaughtSenses:
         rows = np.unique(word * len(taught.examples) + row) // len(taught.examples)
         case, cases = case_bits(words)[word], taught.cases[row]
         contexts = context_keys(words)[word] + row.astype(np.uint64)
+        excused = np.clip(rival, _USUAL_RIVAL_OF_OWN, np.maximum(taught.rival[row], _USUAL_RIVAL_OF_OWN))
         features = {
             "wordnet": ~own,
             "own": own,
             "likeness": likeness - _USUAL_LIKENESS,
             "behind": _most(likeness, word, len(words), ~is_rule, -1)[word] - likeness,
             "rival": (np.maximum(rival, _LEAST_RIVAL) - _USUAL_RIVAL) * ~own,
-            "rival_of_own": (np.maximum(rival, _LEAST_RIVAL) - _USUAL_RIVAL_OF_OWN) * own,
+            "rival_of_own": (np.maximum(rival, _LEAST_RIVAL) - excused) * own,
             "evidence": _most(model.evidence[place], of_offer, len(offer), is_offered, _LEAST_EVIDENCE) * ~own,
             "known": known[row],
             "several": np.bincount(rows)[word] > 1,

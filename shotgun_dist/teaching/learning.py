@@ -23,7 +23,7 @@ from shotgun_dist.text import forms as fm
 from shotgun_dist.text.vocabulary import Spelling, taught_forms, with_taught
 from shotgun_dist.text.words import SINGLE, SPLIT, UNPROPOSED
 
-_APART_BIAS = 3.0  # nats. A multiword's vector is always near its own senses, so likeness alone would never part it.
+_APART_BIAS = 1.0  # nats. Whoever parts a multiword once seldom wants it elsewhere.
 _NEW_MULTIWORD_BIAS = 2.5  # nats. Its words seldom meet by chance.
 _GRAMMAR_BIAS = -2.7  # nats. No sense fits a function word, and yet it is seldom the taught one.
 _CAPITALISED = sum(1 << shape for shape in (ch.TITLE, ch.UPPER, ch.MIXED, ch.HEADLINE))
@@ -108,7 +108,8 @@ class _Course:
 
         order = np.concatenate([marked, parted])
         words, row = words.take(order), np.array(rows)
-        taught = self._taught(words, row, scores.outputs[-1, order, : self._method.model.table.vectors.shape[1]])
+        fit = np.maximum.reduceat(scores.cosine, weighed.offsets[:-1])[order]
+        taught = self._taught(words, row, fit, scores.outputs[-1, order, : self._method.model.table.vectors.shape[1]])
         seen = self._seen(words, row, weighed._replace(word_odds=odds).take(order), senses)
         is_none = np.zeros(len(self._lexicon.sense_entry), np.bool_)
         is_none[[row for sense, row in self._own.items() if sense.key == NONE]] = True
@@ -162,7 +163,7 @@ class _Course:
         )
         self._offers.add(_Offer(entry, row, sense, label))
 
-    def _taught(self, words: Words, row: np.ndarray, vectors: np.ndarray) -> tg.Taught:
+    def _taught(self, words: Words, row: np.ndarray, fit: np.ndarray, vectors: np.ndarray) -> tg.Taught:
         count = len(self._rows)
         sums, cases = np.zeros((count, vectors.shape[1]), np.float32), np.zeros(count, np.int64)
         np.add.at(sums, row, tg.unit_rows(vectors))
@@ -178,6 +179,7 @@ class _Course:
             lemma=np.array([self._entries_of(group) for group in self._rows]),
             examples=np.bincount(row),
             cases=cases,
+            rival=np.bincount(row, fit) / np.bincount(row),
             centre=tg.unit_rows(sums),
         )
 

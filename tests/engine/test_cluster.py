@@ -105,7 +105,7 @@ def test_a_model_reaches_nodes_that_do_not_see_it(tmp_path, out, unshared):
 
 
 def test_examples_reach_nodes_that_do_not_see_them(tmp_path, out, unshared):
-    write(tmp_path / "fixes.csv", "text,sense\n[[steel beam]],my:girder\nA [[crane]] lifted it.,my:hoist\n")
+    write(tmp_path / "fixes.csv", "text,sense\n[[steel beam]],my:girder\nA [[crane]] lifted the steel beam,my:hoist\n")
     options = {"method": "fast", "examples": unshared / "fixes.csv"}
     corpus = write(tmp_path / "a.jsonl", json_lines([*TEXTS[:3], *make_texts(1, sentences=40)]))
     assert on_cluster(corpus, out, fan_out_words=300, **options)["fanned_out"] == 1

@@ -155,6 +155,12 @@ def test_an_examples_own_sentence_gets_its_sense_however_odd(tmp_path):
         assert senses(annotator, text.replace("[[", "").replace("]]", ""))[word] == sense
 
 
+def test_an_own_sense_can_take_the_place_of_one_that_fits_well(tmp_path):
+    annotator = taught(tmp_path, [("A [[crane]] lifted it.", "my:hoist")])
+    assert senses(annotator, "A crane lifted the steel beam, and the crew cheered.")["crane"] == "my:hoist"
+    assert senses(annotator, "Herons, cranes and other birds nest in the marsh.")["cranes"].startswith("crane%")
+
+
 def test_tagged_words_are_taught_too(annotator):
     words = [("Ruby", "ruby", "PROPN"), ("runs", "run", "VERB"), ("models", "model", "NOUN"), ("on", "on", "ADP")]
     table = annotator.annotate_tagged([[[*words, ("Kubernetes", "Kubernetes", "PROPN")]]])
