@@ -1,13 +1,14 @@
 """F1 on the unified test sets: by set and part of speech, from running text, and with parts of `context` left out.
 
-WSD_DATA=data python benchmarks/accuracy.py
+WSD_DATA=data python benchmarks/accuracy.py [METHOD...]
 """
 
 import json
 import os
 import shutil
+import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -56,18 +57,18 @@ def by_rarity() -> dict[str, np.ndarray]:
     return {"First sense": first, "Another in SemCor": ~first & seen, "Not in SemCor": ~first & ~seen}
 
 
-def main() -> None:
+def main(methods: Sequence[str]) -> None:
     runs = {
         (method, raw): answer(Annotator(method).pipeline, ALL.documents, raw=raw)
-        for method in METHODS
+        for method in methods
         for raw in (False, True)
     }
     scores = {run: breakdown(ALL.instances, answers.keys) for run, answers in runs.items()}
     rows = [
         [f"`{method}`" + ", raw" * raw, *(own.f1 for own in found.values())] for (method, raw), found in scores.items()
     ]
-    print_table("F1", ["", *scores[METHODS[0], False]], rows, digits=1)
-    save_figures("accuracy", {method: scores[method, False]["all"].f1 for method in METHODS})
+    print_table("F1", ["", *scores[methods[0], False]], rows, digits=1)
+    save_figures("accuracy", {method: scores[method, False]["all"].f1 for method in methods})
 
     print_table("What each part adds", ["", *ABLATIONS], ([f"`{size}`", *ablations(size)] for size in SIZES))
     groups = by_rarity()
@@ -97,4 +98,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(list(dict.fromkeys([*SIZES, *(sys.argv[1:] or METHODS)])))

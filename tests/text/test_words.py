@@ -132,18 +132,34 @@ def test_status(text, status):
     assert (len(result.annotations) > 0) == (status == "annotated")
 
 
-@pytest.mark.parametrize("method", ["first-sense", "fast", "context"])
-def test_shared_cases(wsd_data, method):
-    """Model-labelled texts that other tools get wrong. Their sense keys are asked of the default method."""
-    path = wsd_data.parent / "cases" / "senses.jsonl"
+def failed_cases(wsd_data, name, method):
+    """Of some model-labelled texts that other tools get wrong. Their sense keys are asked of the default method."""
+    path = wsd_data.parent / "cases" / name
     if not path.exists():
-        pytest.skip("there is no cases/senses.jsonl beside WSD_DATA")
-    for case in map(json.loads, path.read_text("utf-8").splitlines()):
+        pytest.skip(f"there is no cases/{name} beside WSD_DATA")
+    cases = list(map(json.loads, path.read_text("utf-8").splitlines()))
+    assert len(cases) > 10
+
+    def holds(case):
         rows = {row["start_char"]: row for row in Annotator(method).annotate(case["text"]).to_pylist()}
-        assert not {row["text"] for row in rows.values()} & set(case["no_rows"])
-        assert bool(rows) == bool(case["rows"])
-        for wanted in case["rows"]:
-            row = rows[wanted["start_char"]]
-            assert (row["text"], row["lemma"]) == (wanted["text"], wanted["lemma"])
-            if method == "context" and "sense_keys" in wanted:
-                assert row["sense_key"] in wanted["sense_keys"], case["kind"]
+        if {row["text"] for row in rows.values()} & set(case["no_rows"]) or bool(rows) != bool(case["rows"]):
+            return False
+        return all(
+            (row := rows.get(wanted["start_char"]))
+            and (row["text"], row["lemma"]) == (wanted["text"], wanted["lemma"])
+            and (method != "context" or "sense_keys" not in wanted or row["sense_key"] in wanted["sense_keys"])
+            for wanted in case["rows"]
+        )
+
+    return [case["text"] for case in cases if not holds(case)]
+
+
+@pytest.mark.parametrize("method", ["first-sense", "fast", "context"])
+def test_cases_of_senses(wsd_data, method):
+    assert failed_cases(wsd_data, "senses.jsonl", method) == []
+
+
+@pytest.mark.parametrize(("method", "most"), [("first-sense", 14), ("fast", 6), ("context", 3)])
+def test_cases_of_words(wsd_data, method, most):
+    failed = failed_cases(wsd_data, "words.jsonl", method)
+    assert len(failed) <= most, failed
