@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from shotgun_dist.engine.job import annotate_corpus
     from shotgun_dist.lexicon.senses import Sense, sense
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Annotator", "Ranking", "Sense", "ShotgunError", "UsageError", "annotate_corpus", "lesk", "sense"]
 
 # Loaded on first use, so that `--help` does not wait for Numba and Arrow.

@@ -96,6 +96,8 @@ def capital_features(words: Words, chance: np.ndarray) -> tuple[np.ndarray, Feat
     spellings, which = np.unique(spelling[rows], return_inverse=True)
     leaning = 2 * chance[rows] - 1
     return rows, {
+        "bias": np.ones(len(rows), np.float32),
+        "opening": words.tokens.opens_sentence[words.first[rows]],
         "capitalised_elsewhere": (np.bincount(which, leaning)[which] - leaning) / np.bincount(which)[which],
         "lower_case_elsewhere": np.isin(spellings, spelling[others])[which],
     }

@@ -34,6 +34,7 @@ _START = Mix(
 _WEIGHTS = {"corpus": 0.5, "masc": 1.5, "written": 2.0}  # of a word; one from any other set has _FOREIGN_WEIGHT
 _FOREIGN_WEIGHT = 3.0  # since it is more like what users have
 _SPOT_WEIGHT = 30.0  # of a spot check, in the confidence alone. They are few, and the only fair sample.
+_NAME_WEIGHT = 3.0  # of a name against a capitalised word, since a wrong row does more harm than a missing one
 _DEEP_SHARES = {"context": 0.2, "fast": 0.25}  # the words that go through the deep layers, for each token
 
 
@@ -97,7 +98,7 @@ class Calibration:
         assert weighed.word_odds is not None
         rows, features = ev.capital_features(self._labels.words, ev.logistic(weighed.word_odds))
         features, is_word = {"passage": weighed.word_odds[rows], **features}, self._labels.is_word[rows]
-        weight = self._weight[rows] * ~np.isnan(is_word)
+        weight = self._weight[rows] * ~np.isnan(is_word) * np.where(is_word == 0, _NAME_WEIGHT, 1)
         return replace(mix, capital=fit_logistic(features, is_word == 1, weight, _START.capital))
 
     def _fit_document(self, mix: Mix, weighed: Candidates) -> tuple[Mix, Judged]:
