@@ -16,7 +16,7 @@ def test_the_table_has_synonyms_definitions_and_runners_up(nltk_data, capsys):
     shown = " ".join(capsys.readouterr().out.split())
     assert "bank bank%1:14:00:: 0." in shown
     assert "depository financial institution) a financial institution that accepts deposits" in shown
-    assert " or lend%2:" in shown
+    assert " or money%1:" in shown
 
 
 def test_json_from_standard_input(monkeypatch, capsys):
