@@ -1,6 +1,7 @@
 """Learns the mixing weights on held-out and development data, read as running text just as a user's would be."""
 
 import logging
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -35,6 +36,7 @@ _WEIGHTS = {"corpus": 0.5, "masc": 1.5, "written": 2.0}  # of a word; one from a
 _FOREIGN_WEIGHT = 3.0  # since it is more like what users have
 _SPOT_WEIGHT = 30.0  # of a spot check, in the confidence alone. They are few, and the only fair sample.
 _NAME_WEIGHT = 3.0  # of a name against a capitalised word, since a wrong row does more harm than a missing one
+_JOIN_CAUTION = math.log(2)  # A wrong join costs two words their senses, and a wrong split one.
 _DEEP_SHARES = {"context": 0.2, "fast": 0.25}  # the words that go through the deep layers, for each token
 
 
@@ -65,6 +67,7 @@ class Calibration:
             mix = replace(mix, doubt=round(float(np.quantile(early.doubt, 1 - share)), 4))
             scores = self._score(mix, mix.doubt)
             mix = self._fit_passage(mix, scores)
+        mix = replace(mix, word=mix.word | {"spaced": round(mix.word["spaced"] - _JOIN_CAUTION, 4)})
         labels = self._labels
         weighed = mix.weigh_passage(labels.words, labels.senses, self._known(mix), scores, 0)
         mix, judged = self._fit_document(self._fit_capitals(mix, weighed), weighed)
