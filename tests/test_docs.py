@@ -33,8 +33,8 @@ def checkout(tmp_path, monkeypatch):
 
 def test_the_readmes_commands_run(checkout):
     found = commands(ROOT / "README.md")
-    assert [command[0] for command in found] == ["annotate", "explain", "report"]
-    assert list(map(main, found)) == [0, 0, 0]
+    assert [command[0] for command in found] == ["annotate", "senses", "concordance", "explain", "report"]
+    assert list(map(main, found)) == [0] * 5
     assert (checkout / "senses" / "_summary.json").exists()
 
 

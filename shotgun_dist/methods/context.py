@@ -29,7 +29,7 @@ from shotgun_dist.text.words import SPLIT, UNPROPOSED
 
 BUILT_IN = PACKAGED / "context"
 SEARCH = Search(window=4, configurations=4, votes=3, keep_rule="best")
-_WORDS_PER_SECOND = {"context": 19_000, "fast": 35_000}
+_WORDS_PER_SECOND = {"context": 19_000, "fast": 40_000}
 _BLOCK_WORDS = 40_000  # encoded at once
 
 
