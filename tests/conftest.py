@@ -1,5 +1,6 @@
 import os
 import secrets
+import signal
 import subprocess
 import sys
 import uuid
@@ -20,6 +21,8 @@ os.environ.update(
     HF_HUB_DISABLE_TELEMETRY="1",
 )
 os.environ.pop("RAY_ADDRESS", None)
+# A shell starts a background command with SIGINT ignored, and the jobs that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
