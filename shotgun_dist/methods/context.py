@@ -25,7 +25,7 @@ from shotgun_dist.settings import SIZES, Settings
 from shotgun_dist.shotgun import Relatedness, Search
 from shotgun_dist.stored import PACKAGED, digest_of, require_version
 from shotgun_dist.text import Words
-from shotgun_dist.text.words import SPLIT, UNPROPOSED
+from shotgun_dist.text.words import UNPROPOSED
 
 BUILT_IN = PACKAGED / "context"
 SEARCH = Search(window=4, configurations=4, votes=3, keep_rule="best")
@@ -147,9 +147,5 @@ def _blocks(words: Words, start: int, stop: int) -> list[tuple[int, int]]:
     """A proposed split verb is judged against the proposal after it, so any cut between the two moves on by one."""
     cuts = [*range(start, stop, _BLOCK_WORDS), stop]
     if words.overlapping:
-        parts_pair = (0 < cut < len(words) and words.kind[cut - 1] == SPLIT for cut in cuts)
-        cuts = [
-            cut + int(moves and words.first[cut - 1] == words.first[cut])
-            for cut, moves in zip(cuts, parts_pair, strict=True)
-        ]
+        cuts = [cut + len(words.split_pairs(cut - 1, cut + 1)) if cut else cut for cut in cuts]
     return [(first, end) for first, end in pairwise(cuts) if first < end]

@@ -78,9 +78,8 @@ def rival_fit(words: Words, start: int, senses: Ragged, cosine: np.ndarray) -> n
 
     The verb alone is the proposal that follows, so a range of words must not end with a split verb.
     """
-    rows = slice(start, start + len(senses.lengths))
-    first, rival = words.first[rows], np.zeros(len(senses.lengths), np.float32)
-    split = np.flatnonzero((words.kind[rows][:-1] == wd.SPLIT) & (first[:-1] == first[1:]))
+    rival = np.zeros(len(senses.lengths), np.float32)
+    split = words.split_pairs(start, start + len(rival))
     if len(split):
         offsets, cosines = Ragged(senses.offsets, cosine).take(split + 1)
         rival[split] = _COSINE_SCALE * (np.maximum.reduceat(cosines, offsets[:-1]) - _USUAL_COSINE)

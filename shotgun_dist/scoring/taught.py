@@ -18,7 +18,7 @@ from shotgun_dist.text import Words
 from shotgun_dist.text import characters as ch
 from shotgun_dist.text.decoding import pick_words
 from shotgun_dist.text.forms import JOIN
-from shotgun_dist.text.words import SPLIT, UNPROPOSED
+from shotgun_dist.text.words import UNPROPOSED
 
 APART = -1  # in place of a sense: the tokens are not this multiword
 ANY_SHAPE = -1
@@ -97,7 +97,7 @@ class TaughtSenses:
         offered = self.offers.offsets[entries + 1] > self.offers.offsets[entries]
         is_taught = np.logical_or.reduceat(offered, bounds[:-1] - bounds[0])
         if words.overlapping:
-            split = np.flatnonzero((words.kind[start : stop - 1] == SPLIT) & (np.diff(words.first[start:stop]) == 0))
+            split = words.split_pairs(start, stop)
             is_taught[split] = is_taught[split + 1] = is_taught[split] | is_taught[split + 1]
         return is_taught
 

@@ -152,6 +152,10 @@ class Words:
         """Each word's likeliest entry."""
         return self.readings.values[self.readings.offsets[:-1]]
 
+    def split_pairs(self, start: int, stop: int) -> np.ndarray:
+        """The places within words[start:stop] of the split verbs that are followed there by their verb alone."""
+        return np.flatnonzero((self.kind[start:stop][:-1] == SPLIT) & (np.diff(self.first[start:stop]) == 0))
+
     def take(self, rows: np.ndarray) -> Self:
         """Some of the words, in order."""
         offsets, readings = ranges(self.readings.offsets[rows], self.readings.offsets[rows + 1])

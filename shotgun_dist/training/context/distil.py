@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from shotgun_dist.scoring.exits import LOGITS
-from shotgun_dist.scoring.judging import FIT_WEIGHT
+from shotgun_dist.scoring.sense_table import FIT_WEIGHT
 from shotgun_dist.training.context.batch import PIECES_PER_WORD, SHARPNESS, Batch, accuracy
 from shotgun_dist.training.context.device import tensor
 from shotgun_dist.training.context.loop import Schedule, Step, fit
