@@ -122,7 +122,7 @@ class Pipeline:
         return self.annotate_documents(texts).annotations
 
     def annotate_documents(self, texts: Sequence[str], segmentations: Segmentations = None) -> Annotated:
-        return Annotated(*map(pa.concat_tables, zip(*self._annotate_batches(texts, segmentations), strict=True)))
+        return Annotated.concatenate(self._annotate_batches(texts, segmentations))
 
     def annotate_sections(self, text: str, segmentation: Segmentation | None) -> Iterator[Annotated]:
         """The tables of `annotate_documents` for one text, in pieces that are made as they are taken."""

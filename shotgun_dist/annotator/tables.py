@@ -1,5 +1,6 @@
 """Turns chosen senses into the output's columns."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -21,6 +22,10 @@ _STRINGS = ("text", "lemma", "pos", "sense_key", "synset", "synset_name", "ili",
 class Annotated(NamedTuple):
     annotations: pa.Table  # `document` is the text's index
     documents: pa.Table  # a row per text
+
+    @classmethod
+    def concatenate(cls, parts: Iterable["Annotated"]) -> "Annotated":
+        return cls(*map(pa.concat_tables, zip(*parts, strict=True)))
 
 
 class Choices(NamedTuple):

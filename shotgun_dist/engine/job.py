@@ -99,9 +99,9 @@ class _Job:
             self.output.summary.remove()
             words = self._words_left(counts)
             workers = workers or stack.enter_context(on_this_machine(self._workers_that_pay(words)))
-            if must_learn:
-                pipeline = persistently(partial(learn, pipeline, workers, is_new, claim, self.options, publisher))
-            workers.load(pipeline, head_start=is_new)
+            first_pass = partial(learn, pipeline, workers, is_new, claim, self.options, publisher)
+            pipeline, recalled = persistently(first_pass) if must_learn else (pipeline, None)
+            workers.load(pipeline, is_new, recalled)
             runner = partial(workers.run, self.options, publisher, self.fan_out_words)
             run_to_end(runner, claim, publisher, counts, words, self.arguments.progress)
         summary = summarise(self.output, claim.job, self.inputs, counts) | self.request.settings

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from shotgun_dist.annotator import Pipeline
-from shotgun_dist.annotator.learning import Batch, Observation, learn_frequencies, observe_batch, recalling
+from shotgun_dist.annotator.learning import Batch, Encoded, Observation, learn_frequencies, observe_batch
+from shotgun_dist.annotator.recalling import Recalled, recalling_sections
 from shotgun_dist.annotator.stored_frequencies import store_frequencies
 from shotgun_dist.corpus.excerpts import Excerpt, TextSample, Visit, draw_excerpts, plan_visits, sample_texts
 from shotgun_dist.corpus.inputs import InputFile
@@ -16,6 +17,7 @@ from shotgun_dist.corpus.plan import pack
 from shotgun_dist.engine.rounds import WorkerDied
 from shotgun_dist.engine.shard import HARMLESS_TEXT, attempt, require_working, split_up
 from shotgun_dist.engine.workers import Workers
+from shotgun_dist.scoring.frequencies import Frequencies
 
 log = logging.getLogger(__name__)
 
@@ -25,14 +27,17 @@ _QUIET_BATCHES = 8  # So few are done before a user wonders.
 
 def learn(
     pipeline: Pipeline, workers: Workers, head_start: bool, claim: Claim, options: InputOptions, publisher: Publisher
-) -> Pipeline:
-    """The pipeline with the frequencies of the job's first files, which are stored in the job."""
+) -> tuple[Pipeline, Recalled | None]:
+    """The pipeline with the frequencies of the job's first files, which are stored, and its rows for the sample."""
     workers.load(pipeline, head_start)
     observations = observe_input(pipeline, workers, claim.first_files, options)
     frequencies = learn_frequencies(pipeline, observations)
     publisher.require_ownership()
-    fitted = pipeline.with_frequencies(store_frequencies(publisher.output, claim.job, frequencies, pipeline.lexicon))
-    return recalling(fitted, observations)
+    frequencies = store_frequencies(publisher.output, claim.job, frequencies, pipeline.lexicon)
+    encoded = [observation.encoded for observation in observations if observation.encoded]
+    documents, sections = ([each for each in encoded if each.batch.kind == kind] for kind in ("documents", "section"))
+    fitted = recalling_sections(pipeline.with_frequencies(frequencies), sections)
+    return fitted, _finish_on(workers, frequencies, documents)
 
 
 def observe_input(
@@ -81,6 +86,20 @@ def _observe(pipeline: Pipeline, batch: Batch) -> list[Observation]:
         require_working(lambda text: observe_batch(pipeline, Batch([text], "excerpts")))
         return []
     return [observation for part in _split(batch) for observation in _observe(pipeline, part)]
+
+
+def _finish_on(workers: Workers, frequencies: Frequencies, documents: Sequence[Encoded]) -> Recalled | None:
+    """Documents that fail here are left to their shards, which can tell which one is at fault."""
+    try:
+        results = workers.map(partial(_finish, frequencies), documents)
+    except WorkerDied:
+        return None
+    finished = [result for result in results if isinstance(result, Recalled)]
+    return Recalled.concatenate(finished) if finished else None
+
+
+def _finish(frequencies: Frequencies, pipeline: Pipeline, encoded: Encoded) -> Recalled | str:
+    return attempt(lambda: Recalled.of(pipeline.with_frequencies(frequencies), encoded))
 
 
 def _split(batch: Batch) -> list[Batch]:

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import Self, TypeVar
 
 from shotgun_dist.annotator.pipeline import Annotated, Pipeline, Segmentations
+from shotgun_dist.annotator.recalling import Recalled
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.parts import Parts, Publisher
 from shotgun_dist.corpus.plan import Shard, Stream, Work, batches
@@ -38,9 +40,10 @@ class Routes:
     fan_out_words: int = 0
 
     @classmethod
-    def within(cls, pipeline: Pipeline) -> Self:
+    def within(cls, pipeline: Pipeline, recalled: Recalled | None) -> Self:
         """All in this process."""
-        return cls(pipeline.annotate_documents, pipeline.annotate_sections, pipeline.is_long)
+        together = partial(recalled.annotate, pipeline) if recalled else pipeline.annotate_documents
+        return cls(together, pipeline.annotate_sections, pipeline.is_long)
 
     def alone(self, document: Document) -> AnnotateSections | None:
         if self.fanned_out and has_words(document, self.fan_out_words):

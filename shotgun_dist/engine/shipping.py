@@ -11,6 +11,7 @@ import numpy as np
 from filelock import FileLock
 
 from shotgun_dist.annotator import Pipeline, load_pipeline
+from shotgun_dist.annotator.recalling import Recalled
 from shotgun_dist.corpus.manifest import differences
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.parts import Publisher
@@ -72,6 +73,7 @@ class Assignment:
     options: InputOptions
     publisher: Publisher
     fan_out_words: int
+    recalled: Recalled | None
     workers: int | None  # None takes the whole cluster.
 
 

@@ -38,7 +38,8 @@ def do_shard(assignment: Assignment, shard: Shard, isolate: bool) -> Finished:
     """With `isolate`, other workers annotate, so that this one outlives a document that crashes them."""
     shipment = assignment.shipment
     fanned_out = partial(_fan_out, shipment, assignment.workers)
-    routes = replace(Routes.within(shipment.pipeline()), fanned_out=fanned_out, fan_out_words=assignment.fan_out_words)
+    routes = Routes.within(shipment.pipeline(), assignment.recalled)
+    routes = replace(routes, fanned_out=fanned_out, fan_out_words=assignment.fan_out_words)
     if isolate:
         routes = replace(routes, together=partial(_elsewhere, shipment), in_sections=fanned_out)
     return run_shard(shard, assignment.options, assignment.publisher, routes)

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from shotgun_dist.annotator import Pipeline
+from shotgun_dist.annotator.recalling import Recalled
 from shotgun_dist.corpus.inputs import InputFile
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.output import Output
@@ -37,8 +38,8 @@ class Workers(ABC):
     """Call `load`, and then `map` and `run` as often as needed. `load` may be called again, with another pipeline."""
 
     @abstractmethod
-    def load(self, pipeline: Pipeline, head_start: bool) -> None:
-        """With `head_start`, this process may work too until the workers are ready."""
+    def load(self, pipeline: Pipeline, head_start: bool, recalled: Recalled | None = None) -> None:
+        """With `head_start`, this process may work too until the workers are ready. `recalled` is for `run`."""
 
     @abstractmethod
     def map(self, function: Callable[[Pipeline, Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -76,8 +77,8 @@ def on_cluster(address: str, count: int | None, output: Output, files: Sequence[
 
 
 class _InProcess(Workers):
-    def load(self, pipeline: Pipeline, head_start: bool) -> None:
-        self._pipeline = pipeline
+    def load(self, pipeline: Pipeline, head_start: bool, recalled: Recalled | None = None) -> None:
+        self._pipeline, self._recalled = pipeline, recalled
         pipeline.warm_up()
 
     def map(self, function: Callable[[Pipeline, Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -89,15 +90,15 @@ class _InProcess(Workers):
     ) -> Iterator[Finished]:
         with threadpool_limits(1):
             for shard in shards_of(work, options, done):
-                yield run_shard(shard, options, publisher, Routes.within(self._pipeline))
+                yield run_shard(shard, options, publisher, Routes.within(self._pipeline, self._recalled))
 
 
 class _OnCluster(Workers):
     def __init__(self, count: int | None) -> None:
         self._count = count
 
-    def load(self, pipeline: Pipeline, head_start: bool) -> None:
-        self._shipment = ship(pipeline, with_files=True)
+    def load(self, pipeline: Pipeline, head_start: bool, recalled: Recalled | None = None) -> None:
+        self._shipment, self._recalled = ship(pipeline, with_files=True), recalled
 
     def map(self, function: Callable[[Pipeline, Item], Result], items: Sequence[Item]) -> list[Result]:
         return list(map_on_ray(partial(_with_pipeline, self._shipment, function), self._count, items))
@@ -105,7 +106,8 @@ class _OnCluster(Workers):
     def run(
         self, options: InputOptions, publisher: Publisher, fan_out: int, work: Sequence[Work], done: Collection[str]
     ) -> Iterator[Finished]:
-        return _run_on_ray(Assignment(self._shipment, options, publisher, fan_out, self._count), work, done)
+        assignment = Assignment(self._shipment, options, publisher, fan_out, self._recalled, self._count)
+        return _run_on_ray(assignment, work, done)
 
 
 class _OnLocalRay(Workers):
@@ -114,8 +116,9 @@ class _OnLocalRay(Workers):
     def __init__(self, ray: LocalRay, count: int, thread: Executor) -> None:
         self._ray, self._count, self._thread = ray, count, thread
 
-    def load(self, pipeline: Pipeline, head_start: bool) -> None:
-        self._pipeline, self._shipment, self._head_start = pipeline, ship(pipeline, with_files=False), head_start
+    def load(self, pipeline: Pipeline, head_start: bool, recalled: Recalled | None = None) -> None:
+        self._pipeline, self._recalled, self._head_start = pipeline, recalled, head_start
+        self._shipment = ship(pipeline, with_files=False)
         pipeline.warm_up()  # Or every worker would compile the kernels at once.
         # This only gets the workers going. Any fault shows again in the work that follows.
         self._thread.submit(list, self._ray.call(map_on_ray, _load, self._count, [self._shipment] * self._count))
@@ -137,7 +140,7 @@ class _OnLocalRay(Workers):
     def run(
         self, options: InputOptions, publisher: Publisher, fan_out: int, work: Sequence[Work], done: Collection[str]
     ) -> Iterator[Finished]:
-        assignment = Assignment(self._shipment, options, publisher, fan_out, self._count)
+        assignment = Assignment(self._shipment, options, publisher, fan_out, self._recalled, self._count)
 
         def rest(taken: set[str]) -> Iterator[Finished]:
             spoken_for = {*done, *taken}
@@ -154,13 +157,14 @@ class _OnLocalRay(Workers):
 
         A fault of the network ends the head start too, but not the round, which the workers may have begun.
         """
+        routes = Routes.within(self._pipeline, self._recalled)
 
         def is_long(document: Document) -> bool:
             return len(document.text) > _HEAD_START_CHARS or has_words(document, assignment.fan_out_words)
 
         def here(shard: Shard) -> Finished | None:
             try:
-                return run_shard(shard, assignment.options, assignment.publisher, Routes.within(self._pipeline))
+                return run_shard(shard, assignment.options, assignment.publisher, routes)
             except PassingFault:
                 self._head_start = False
                 return None

@@ -12,11 +12,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
+import pyarrow as pa
 import pytest
 import ray
 from corpus.helpers import SENTENCES, Gate, annotate, free_port, json_lines, make_texts, rows, wait_until, write
 
 from shotgun_dist import Annotator, ShotgunError
+from shotgun_dist.annotator.recalling import Recalled
+from shotgun_dist.annotator.tables import Annotated
 from shotgun_dist.corpus.output import Output
 from shotgun_dist.corpus.storage import Location
 from shotgun_dist.engine import scheduler, workers
@@ -141,6 +144,21 @@ def test_frequencies_learned_on_workers_are_one_processs_even_if_a_document_cras
     clean = annotate(write(tmp_path / "b.jsonl", json_lines(TEXTS[:4])), tmp_path / "clean", method="fast")
     assert summary["rejected"] == 1 and summary["frequencies"] == clean["frequencies"]
     assert [row["confidence"] for row in rows(out)] == [row["confidence"] for row in rows(tmp_path / "clean")]
+
+
+def test_workers_take_the_samples_rows_from_the_first_pass(tmp_path, out, monkeypatch):
+    concatenate = Recalled.concatenate
+
+    def marked(parts):
+        numbers, (table, documents) = concatenate(parts)
+        table = table.set_column(table.schema.get_field_index("ili"), "ili", pa.repeat("recalled", len(table)))
+        return Recalled(numbers, Annotated(table, documents))
+
+    corpus = write(tmp_path / "a.jsonl", json_lines(TEXTS))
+    annotate(corpus, tmp_path / "clean", method="fast")
+    monkeypatch.setattr(Recalled, "concatenate", marked)
+    on_cluster(corpus, out, method="fast")
+    assert rows(out) == [row | {"ili": "recalled"} for row in rows(tmp_path / "clean")] != []
 
 
 @pytest.mark.parametrize("victim", ["worker", "reader", "node"])
