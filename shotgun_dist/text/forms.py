@@ -22,7 +22,7 @@ BE, HAVE, DO, GOING = 32, 64, 128, 256  # DO is also a modal that can be a noun
 THE, NOT, QUESTION = 512, 1024, 2048
 FLOATS = 4096  # may stand between an auxiliary and its verb: have all gone
 ALIEN = 8192  # far commoner in another language
-GRAMMAR = FUNCTION | BE | HAVE | DO
+GRAMMAR = FUNCTION | BE | HAVE | DO | NOT
 
 # Flags of a reading.
 NAMES = 1  # has a sense that a name can have

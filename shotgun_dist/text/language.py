@@ -5,7 +5,7 @@ from numba import njit
 
 from shotgun_dist.ragged import offsets_of
 from shotgun_dist.text import characters as ch
-from shotgun_dist.text.forms import ALIEN, BE, FUNCTION, HAVE, Forms
+from shotgun_dist.text.forms import ALIEN, BE, FUNCTION, HAVE, NOT, Forms
 from shotgun_dist.text.words import Tokens
 
 _PLAINLY = 8  # votes; an unknown word costs 2
@@ -27,7 +27,7 @@ def count_votes(tokens: Tokens, forms: Forms, form: np.ndarray) -> np.ndarray:
     known, flags = forms.offsets[form + 1] > forms.offsets[form], forms.flags[form]
     length, shape = tokens.letters.end - tokens.letters.start, tokens.shape
     common = (shape == ch.LOWER) | (shape == ch.HEADLINE)
-    grammar = (flags & (FUNCTION | BE | HAVE) != 0) & (shape <= ch.HEADLINE)
+    grammar = (flags & (FUNCTION | BE | HAVE | NOT) != 0) & (shape <= ch.HEADLINE)
     votes = np.select(
         [shape == ch.FOREIGN, common & (flags & ALIEN != 0), grammar, common & known, common & (length > 4)],
         [-1 - length // 4, -3, np.where(length > 2, 6, 1), 2 * (length > 3), np.where(shape == ch.LOWER, -2, -1)],

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shotgun_dist.evaluation.gold import GoldDocument
-from shotgun_dist.lexicon import NOUN, VERB, Lexicon
+from shotgun_dist.lexicon import NOUN, Lexicon
 from shotgun_dist.ragged import Ragged
 from shotgun_dist.stored import save_columns
 from shotgun_dist.text import characters as ch
@@ -61,13 +61,13 @@ class FormTable:
         entry_counts = np.add.reduceat(lexicon.sense_count, lexicon.entry_senses[:-1]).tolist()
         entry_pos, entry_traits = lexicon.entry_pos.tolist(), _entry_traits(lexicon).tolist()
         forms = [(entry, form) for entry, own in enumerate(all_inflections(lexicon)) for form in own]
-        be = lexicon.find_entry("be", VERB)
-        forms += [(be, Inflection(*contracted)) for contracted in function_words.CONTRACTED_BE.items()]
+        for spelling, (lemma, pos, ending) in function_words.CLITICS.items():
+            forms.append((lexicon.find_entry(lemma, pos), Inflection(spelling, ending)))
         tokens = tokenize([form.spelling for _, form in forms])
         words = Ragged(tokens.doc_offsets, tokens.key).where(tokens.shape != ch.JOINER)
         for row, (entry, form) in enumerate(forms):
             keys, pos = words.row(row).tolist(), entry_pos[entry]
-            closed = [bool(self._flags.get(key, 0) & (fm.FUNCTION | fm.PARTICLE)) for key in keys]
+            closed = [bool(self._flags.get(key, 0) & (fm.FUNCTION | fm.NOT | fm.PARTICLE)) for key in keys]
             traits = entry_traits[entry] | fm.HYPHENATED * (" " not in form.spelling)
             weight = seen[form.spelling, entry] + (0.3 + 0.05 * entry_counts[entry]) * (1 if form.usual else 0.01)
             if len(keys) > 1:

@@ -1,6 +1,9 @@
 """The closed classes of English, as the text stage needs them."""
 
+from shotgun_dist.lexicon import ADV, VERB
 from shotgun_dist.text import forms as fm
+
+NEGATION = "not n't"  # a closed class too, but with a sense, which annotated corpora give it
 
 # Never content words, though WordNet lists many of them (in: inch, he: helium). Words that can be either, such as
 # `can`, `like` and `up`, are left to the tagger. Those of one group look alike to it.
@@ -20,7 +23,7 @@ GROUPS = (
     "who whom whose which what whoever whatever whichever when where why how whenever wherever",
     "would could should shall ought cannot ca wo sha ai 'll 'd",
     "'ve",
-    "not n't",
+    NEGATION,
     "mr mr. mrs mrs. ms ms. messrs. dr. etc etc. e.g. i.e. rt http https www",
     "b c d e f g h j k l m n o p q r s t u v w x y z",
 )
@@ -34,7 +37,8 @@ PHRASES = (
     "other than, out of"
 ).split(", ")
 
-CONTRACTED_BE = {"'s": "s", "'re": "", "'m": ""}  # with their endings
+# Each with its lemma, part of speech and ending.
+CLITICS = {"'s": ("be", VERB, "s"), "'re": ("be", VERB, ""), "'m": ("be", VERB, ""), "n't": ("not", ADV, "")}
 
 NUMBERS = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
@@ -42,7 +46,7 @@ NUMBERS = (
 )
 
 FLAGS = {
-    fm.FUNCTION: " ".join(GROUPS),
+    fm.FUNCTION: " ".join(group for group in GROUPS if group != NEGATION),
     fm.AFFIX: "anti bi co counter de ex hyper inter macro micro mid mini multi neo non post pre pro re self semi sub "
     "super trans tri ultra un vice",
     fm.PARTICLE: "up down out off away back over on in around aside apart together through along forward",
@@ -52,7 +56,7 @@ FLAGS = {
     fm.DO: "do does did can may might must will",
     fm.GOING: "going",
     fm.THE: "the",
-    fm.NOT: "not n't",
+    fm.NOT: NEGATION,
     fm.QUESTION: "? ?? ???",
     fm.ALIEN: "el la le les los las en de del della des du et est il un une una que qui che di da dos por para con "
     "der den dem das ein eine und ist mit von zu sie het een och og sur au se si su ne al",

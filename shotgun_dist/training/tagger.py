@@ -18,7 +18,7 @@ from shotgun_dist.text.respelling import respell
 from shotgun_dist.text.tagged import align
 from shotgun_dist.text.tagger import BITS, FEATURES, UNIT, Clues, find_features
 from shotgun_dist.text.tags import MERGED, TAG, TAGS
-from shotgun_dist.training.annotation import known_senses
+from shotgun_dist.training.annotation import NAME, known_senses
 from shotgun_dist.training.function_words import NUMBERS
 from shotgun_dist.training.roughening import recase, roughen
 
@@ -31,6 +31,7 @@ _DROPOUT = 0.12  # of features: the rest learn to do without a word's identity, 
 _NUMBERS = frozenset(NUMBERS.split())
 # SemCor gives an annotated word only its part of speech.
 _COARSE = {"NN": "NN NNS", "VB": "VB VBP VBZ VBD VBN VBG", "JJ": "JJ JJR JJS", "RB": "RB RBR"}
+_TAG_OF_POS: dict[str | None, str] = {"NOUN": "NN", "VERB": "VB", "ADJ": "JJ", "ADV": "RB"}
 _ANY = 0
 _NEGLIGIBLE = 0.003  # a slope
 
@@ -57,10 +58,15 @@ class _Text(NamedTuple):
 
 
 def train_tagger(
-    lexicon: Lexicon, semcor: Sequence[GoldDocument], others: Sequence[GoldDocument], forms: Forms
+    lexicon: Lexicon,
+    semcor: Sequence[GoldDocument],
+    written: Sequence[GoldDocument],
+    others: Sequence[GoldDocument],
+    forms: Forms,
 ) -> np.ndarray:
     """The weights as int8, with a row for each hashed feature and a column for each tag."""
-    documents = [_with_tag_sets(lexicon, document) for document in semcor] + _without_doubtful_names(others, semcor)
+    documents = [_with_tag_sets(lexicon, document) for document in (*semcor, *map(_as_semcor_tags, written))]
+    documents += _without_doubtful_names(others, semcor)
     rng = random.Random(0)
     rough = [roughen(document, _ROUGHENED, rng) for document in documents]
     copies = [_Text.of(documents, forms), *(_Text.of(rough, forms, seed) for seed in range(_RECASED_COPIES))]
@@ -77,6 +83,15 @@ def train_tagger(
 def _mask(names: str) -> int:
     """A bit for each of some Penn Treebank tags, given with spaces between them."""
     return sum({1 << TAG[merged] for name in names.split() if (merged := MERGED.get(name, name)) in TAG})
+
+
+def _as_semcor_tags(document: GoldDocument) -> GoldDocument:
+    """A mark tells a word's part of speech, or that it is a name."""
+
+    def tag(word: GoldWord) -> str | None:
+        return "NNP" if word.tag == NAME else _TAG_OF_POS.get(word.pos)
+
+    return GoldDocument(document.id, [[word._replace(tag=tag(word)) for word in words] for words in document.sentences])
 
 
 def _with_tag_sets(lexicon: Lexicon, document: GoldDocument) -> GoldDocument:

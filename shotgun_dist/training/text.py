@@ -11,8 +11,9 @@ from shotgun_dist.training import corpora
 from shotgun_dist.training.forms import FormTable
 from shotgun_dist.training.offensive import offensive_senses
 from shotgun_dist.training.semcor import read_semcor
-from shotgun_dist.training.splits import split_corpus
+from shotgun_dist.training.splits import hold_out, split_corpus
 from shotgun_dist.training.tagger import train_tagger
+from shotgun_dist.training.written import written_passages, written_sentences
 
 
 def build_text_model(folder: Path, lexicon: Lexicon) -> None:
@@ -22,7 +23,8 @@ def build_text_model(folder: Path, lexicon: Lexicon) -> None:
     semcor = [document for document in semcor if document.id not in held_out]
     table = FormTable(lexicon, semcor)
     table.save(folder)
-    tagger = train_tagger(lexicon, semcor, corpora.masc(), Forms.load(folder))
+    written = [document for read in (written_sentences, written_passages) for document in hold_out(read(lexicon))[0]]
+    tagger = train_tagger(lexicon, semcor, written, corpora.masc(), Forms.load(folder))
     save_columns(folder / "tagger.arrow", {"weights": tagger})
     save_columns(folder / "offensive.arrow", {"sense": offensive_senses(lexicon)})
     write_card(folder, {"kind": "text", "format_version": FORMAT_VERSION}, lexicon)

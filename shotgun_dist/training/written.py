@@ -1,6 +1,7 @@
 """Reads the model-labelled sentences that were written for this project. `sentences/README.md` has their format."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from shotgun_dist.errors import ShotgunError
@@ -13,7 +14,8 @@ FOLDER = Path(__file__).parent / "sentences"
 _MARK = re.compile(r"\{([^{}|]+)\|([^{}|]+)\}")
 _SENSE = re.compile(r"(?:(.+)\.)?([nvar])(\d+)")
 _TAGS = {"name": NAME, "none": NOTHING, "word": WORD, "+": None}
-_BOUNDARIES = "informal"  # In other files, a marked word may still be part of a multiword.
+_PASSAGES = "passages"
+_BOUNDED = ("informal", _PASSAGES)  # In other files, a marked word may still be part of a multiword.
 
 
 def written_files() -> list[Path]:
@@ -21,12 +23,22 @@ def written_files() -> list[Path]:
 
 
 def written_sentences(lexicon: Lexicon) -> list[GoldDocument]:
+    """Each was written for a word or two."""
+    return _read((path for path in written_files() if not path.stem.startswith(_PASSAGES)), lexicon)
+
+
+def written_passages(lexicon: Lexicon) -> list[GoldDocument]:
+    """Running text, in which most ambiguous words are marked."""
+    return _read((path for path in written_files() if path.stem.startswith(_PASSAGES)), lexicon)
+
+
+def _read(paths: Iterable[Path], lexicon: Lexicon) -> list[GoldDocument]:
     """A document for each line."""
     documents = []
-    for path in written_files():
+    for path in paths:
         for number, line in enumerate(path.read_text("utf-8").splitlines(), 1):
             try:
-                words = parse_line(line, lexicon, bounded=path.stem == _BOUNDARIES)
+                words = parse_line(line, lexicon, bounded=path.stem.startswith(_BOUNDED))
             except ValueError as error:
                 raise ShotgunError(f"{path}, line {number}: {error}.") from None
             documents.append(GoldDocument(f"{path.stem}.{number}", [words]))

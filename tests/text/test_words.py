@@ -51,7 +51,8 @@ LEMMAS = [
 ]
 FUNCTION_WORDS = [
     ("As it was, he or I threw a ball at it in there.", dict.fromkeys(["As", "it", "he", "or", "I", "a", "at", "in"])),
-    ("We will see who may come, and who might not.", dict.fromkeys(["will", "who", "may", "might", "not"])),
+    ("We will see who may come, and who might not.", dict.fromkeys(["will", "who", "may", "might"])),
+    ("Not now: it is not late, and we can't stop.", {"Not": "not", "not": "not", "ca": None}),
     ("He signed his will in May.", {"will": "will", "May": "may"}),
     ("The US exports wheat.", {"US": "us"}),
     ("An anti-missile system.", {"anti": None}),
