@@ -58,7 +58,9 @@ def rule_features(words: Words, start: int, stop: int) -> Features:
     """Per word of words[start:stop]: what the text stage says of whether it is a word at all."""
     first, kind, objections = words.first[start:stop], words.kind[start:stop], words.objections[start:stop]
     single, opens = kind == wd.SINGLE, words.tokens.opens_sentence[first]
-    capitalised = single & (words.tokens.shape[first] != ch.LOWER)
+    has_capital = words.tokens.shape[first] != ch.LOWER
+    entry = words.readings.values[words.readings.offsets[start:stop]]
+    capitalised, of_name = single & has_capital, words.lexicon.sense_capitalised[words.lexicon.entry_senses[entry]]
     chance = np.log(words.chance[start:stop] + np.float32(0.01))
     return {
         "bias": np.ones(len(first), np.float32),
@@ -67,6 +69,8 @@ def rule_features(words: Words, start: int, stop: int) -> Features:
         "spaced": kind == wd.SPACED,
         "hyphenated": kind == wd.HYPHENATED,
         "split": kind == wd.SPLIT,
+        "long_name": ~single & has_capital & of_name,
+        "loose_noun": (kind == wd.SPACED) & ~of_name & (words.lexicon.entry_pos[entry] == NOUN),
         "content": chance * single,
         "joined": chance * ~single,
         **{name: objections & 1 << bit != 0 for bit, name in enumerate(wd.OBJECTIONS)},
@@ -86,17 +90,21 @@ def rival_fit(words: Words, start: int, senses: Ragged, cosine: np.ndarray) -> n
     return rival
 
 
-def capital_features(words: Words, chance: np.ndarray) -> tuple[np.ndarray, Features]:
-    """The single words with a capital, and what the document's other uses of each one's spelling say of it."""
+def capital_features(words: Words, chance: np.ndarray, best: np.ndarray) -> tuple[np.ndarray, Features]:
+    """The single words with a capital, and what each one's `best` sense and its spelling's other uses say of it."""
     single = words.kind == wd.SINGLE
     capitalised = words.tokens.shape[words.first] != ch.LOWER
     rows, others = np.flatnonzero(single & capitalised), np.flatnonzero(single & ~capitalised)
     spelling = words.tokens.key[words.first] + owners(words.doc_offsets).astype(np.uint64) * np.uint64(ch.BASE)
     spellings, which = np.unique(spelling[rows], return_inverse=True)
-    leaning = 2 * chance[rows] - 1
+    leaning, lexicon = 2 * chance[rows] - 1, words.lexicon
+    named, entry = lexicon.sense_capitalised[best[rows]], lexicon.sense_entry[best[rows]]
     return rows, {
         "bias": np.ones(len(rows), np.float32),
         "opening": words.tokens.opens_sentence[words.first[rows]],
+        "named": named,
+        "sole_name": named & (lexicon.entry_senses[entry + 1] - lexicon.entry_senses[entry] == 1),
+        "counted_name": named * np.log1p(lexicon.sense_count[best[rows]]),
         "capitalised_elsewhere": (np.bincount(which, leaning)[which] - leaning) / np.bincount(which)[which],
         "lower_case_elsewhere": np.isin(spellings, spelling[others])[which],
     }

@@ -64,7 +64,7 @@ class Mix:
         """The rows of the proposals that are words, and for each the chance of that."""
         assert weighed.word_odds is not None
         chance = ev.logistic(weighed.word_odds)
-        rows, features = ev.capital_features(proposals, chance)
+        rows, features = ev.capital_features(proposals, chance, weighed.senses[weighed.best()])
         chance[rows] = ev.logistic(ev.mix(self.capital, {"passage": weighed.word_odds[rows], **features}))
         picked = pick_words(proposals, chance)
         return picked, unclaimed_chance(proposals, chance, picked)

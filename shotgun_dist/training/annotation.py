@@ -13,7 +13,8 @@ from shotgun_dist.text.tokenizer import tokenize
 
 # Tags beside the Penn Treebank's, for words without a sense key. Any tag but WORD also says where the word ends, so
 # that it is no part of a longer multiword.
-NAME = "NAME"  # of a person, or one that WordNet lacks in this meaning
+NAME = "NAME"  # one that WordNet lacks in this meaning
+PERSON = "PERSON"  # the name of someone whom WordNet may or may not have
 NOTHING = "NOTHING"  # no sense applies
 WORD = "WORD"  # some sense applies, to the word or to a multiword that it is in
 ALONE = "ALONE"  # some sense applies to the word itself

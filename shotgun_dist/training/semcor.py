@@ -7,7 +7,7 @@ from shotgun_dist.evaluation.gold import GoldDocument, GoldWord
 from shotgun_dist.lexicon import POS_NAMES, Lexicon
 from shotgun_dist.lexicon.nltk_data import nltk_corpus
 from shotgun_dist.text.tags import POS_OF_TAG
-from shotgun_dist.training.annotation import NAME, NOTHING, annotated, known_senses
+from shotgun_dist.training.annotation import NOTHING, PERSON, annotated, known_senses
 
 _ADJECTIVE_MARKER = re.compile(r"\((a|p|ip)\)")  # of where it may stand. Some of SemCor's keys have one.
 
@@ -37,7 +37,7 @@ def _word(lexicon: Lexicon, node: ElementTree.Element) -> GoldWord:
 def without_name_sense(word: GoldWord) -> GoldWord:
     """SemCor files names under three lemmas that are not what the text says."""
     filed = word.lemma in ("person", "group", "location") and word.text[:1].isupper() and word.tag in ("NNP", None)
-    return GoldWord(word.text, tag=NAME if word.lemma == "person" else "NNP") if filed else word
+    return GoldWord(word.text, tag=PERSON if word.lemma == "person" else "NNP") if filed else word
 
 
 def with_omissions_marked(document: GoldDocument, dense: bool) -> GoldDocument:
@@ -47,7 +47,7 @@ def with_omissions_marked(document: GoldDocument, dense: bool) -> GoldDocument:
     """
 
     def marked(word: GoldWord) -> GoldWord:
-        if word.keys or word.tag in (None, NAME, "NNP"):
+        if word.keys or word.tag in (None, PERSON, "NNP"):
             return word
         if not word.lemma and (word.pos == "VERB" or (dense and " " in word.text)):
             return word._replace(tag=NOTHING)

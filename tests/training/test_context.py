@@ -30,7 +30,8 @@ def corpora_read_once():
     torch.set_num_threads(1)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(inputs, "read_semcor", cache(inputs.read_semcor))
-        patch.setattr(material, "written_sentences", cache(material.written_sentences))
+        for name in ("written_sentences", "written_passages"):
+            patch.setattr(material, name, cache(getattr(material, name)))
         yield
 
 

@@ -6,16 +6,21 @@ import pytest
 from shotgun_dist.evaluation.gold import GoldDocument, GoldWord
 from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.text import Reader, running_text
+from shotgun_dist.training.annotation import PERSON
 from shotgun_dist.training.context.labels import Labels
 from shotgun_dist.training.roughening import roughen
-from shotgun_dist.training.written import parse_line, written_sentences
+from shotgun_dist.training.written import parse_line, written_passages, written_sentences
 
 LEXICON = load_lexicon()
 READER = Reader.load(LEXICON)
 
 
 def decisions(line, bounded=True):
-    labels = Labels.of([GoldDocument("d", [parse_line(line, LEXICON, bounded)])], READER)
+    return decisions_on(parse_line(line, LEXICON, bounded))
+
+
+def decisions_on(sentence):
+    labels = Labels.of([GoldDocument("d", [sentence])], READER)
     words = labels.words
     spans = words.tokens.spell(words.first, words.last + 1).to_pylist()
     return {span: value for span, value in zip(spans, labels.is_word.tolist(), strict=True) if not np.isnan(value)}
@@ -36,6 +41,20 @@ def test_marks_become_decisions_on_proposals(nltk_data, line, expected):
     assert decisions(line) == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "tag", "expected"),
+    [
+        ("Karl Marx", PERSON, {"Karl Marx": 1, "Marx": 0}),
+        ("Picasso", PERSON, {}),
+        ("Wilson", PERSON, {"Wilson": 0}),
+        ("Baker", PERSON, {"Baker": 0}),
+        ("Salvation Army", "NNP", {"Salvation Army": 1, "Salvation": 0}),
+    ],
+)
+def test_a_name_that_a_corpus_only_classes_is_wordnets_if_it_can_be_no_other(name, tag, expected):
+    assert decisions_on([GoldWord("See"), GoldWord(name, tag=tag)]) == expected
+
+
 def test_a_marked_word_may_be_part_of_a_multiword_unless_its_file_says_otherwise(nltk_data):
     assert decisions("A {high|a1} school.", bounded=False) == {"high": 1}
 
@@ -46,9 +65,10 @@ def test_a_bad_mark_is_refused(nltk_data, line):
         parse_line(line, LEXICON, bounded=False)
 
 
-def test_every_written_sentence_reads(nltk_data):
-    documents = written_sentences(LEXICON)
-    assert sum(bool(word.keys) for document in documents for word in document.words) > len(documents) > 10_000
+@pytest.mark.parametrize("read", [written_sentences, written_passages])
+def test_every_written_line_reads(nltk_data, read):
+    documents = read(LEXICON)
+    assert sum(bool(word.keys) for document in documents for word in document.words) > len(documents) > 1000
 
 
 @pytest.mark.parametrize(("counted", "expected"), [(True, 3), (False, 5)])

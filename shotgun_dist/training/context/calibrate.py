@@ -17,6 +17,7 @@ from shotgun_dist.scoring.mixing import Mix
 from shotgun_dist.scoring.model import ContextModel
 from shotgun_dist.shotgun import Problem, choose, search_windows
 from shotgun_dist.text import Reader, Words
+from shotgun_dist.text.words import SINGLE, SPLIT
 from shotgun_dist.training.context.confidence import Judged, cross_validate, fit_confidence
 from shotgun_dist.training.context.fitting import fit_choice, fit_logistic
 from shotgun_dist.training.context.labels import Labels, is_among
@@ -32,8 +33,9 @@ _START = Mix(
     word={"encoder": 1},
     capital={"passage": 1},
 )
-_WEIGHTS = {"corpus": 0.5, "masc": 1.5, "written": 2.0}  # of a word; one from any other set has _FOREIGN_WEIGHT
-_FOREIGN_WEIGHT = 3.0  # since it is more like what users have
+_WEIGHTS = {"corpus": 0.5, "masc": 1.5, "written": 1.0, "passages": 1.0}  # of a word
+_FOREIGN_WEIGHT = 3.0  # of one from any other set, since it is more like what users have
+_NO_GUIDE_TO_JOINING = ("masc", "written", "passages")  # The first joins no words, and the others nearly all.
 _SPOT_WEIGHT = 30.0  # of a spot check, in the confidence alone. They are few, and the only fair sample.
 _NAME_WEIGHT = 3.0  # of a name against a capitalised word, since a wrong row does more harm than a missing one
 _JOIN_CAUTION = math.log(2)  # A wrong join costs two words their senses, and a wrong split one.
@@ -50,6 +52,8 @@ class Calibration:
         sizes, (words, senses, readings, *_) = [len(own) for own in sets.values()], self._labels
         weights = np.repeat([_WEIGHTS.get(name, _FOREIGN_WEIGHT) for name in sets], sizes)
         self._weight = weights[owners(words.doc_offsets)]
+        tells_joins = np.repeat([name not in _NO_GUIDE_TO_JOINING for name in sets], sizes)[owners(words.doc_offsets)]
+        self._tells_words = ~np.isnan(self._labels.is_word) & (tells_joins | np.isin(words.kind, (SINGLE, SPLIT)))
         has_senses = np.repeat([any(word.keys for each in own for word in each.words) for own in sets.values()], sizes)
         self._tells_senses = has_senses[owners(words.doc_offsets)]
         counts = self._labels.counts_elsewhere(
@@ -90,7 +94,7 @@ class Calibration:
         of_sense = {"encoder": scores.cosine, "class": scores.of_class, **self._frequencies, **spelling}
         of_word = {"encoder": scores.word, **ev.rule_features(labels.words, 0, len(labels.words))}
         of_word["rival"] = ev.rival_fit(labels.words, 0, labels.senses, scores.cosine)
-        has_sense, is_judged = self._weight * labels.has_sense, self._weight * ~np.isnan(labels.is_word)
+        has_sense, is_judged = self._weight * labels.has_sense, self._weight * self._tells_words
         return replace(
             mix,
             passage=fit_choice(of_sense, labels.senses.offsets, labels.right, has_sense, _START.passage),
@@ -99,7 +103,8 @@ class Calibration:
 
     def _fit_capitals(self, mix: Mix, weighed: Candidates) -> Mix:
         assert weighed.word_odds is not None
-        rows, features = ev.capital_features(self._labels.words, ev.logistic(weighed.word_odds))
+        chance, best = ev.logistic(weighed.word_odds), weighed.senses[weighed.best()]
+        rows, features = ev.capital_features(self._labels.words, chance, best)
         features, is_word = {"passage": weighed.word_odds[rows], **features}, self._labels.is_word[rows]
         weight = self._weight[rows] * ~np.isnan(is_word) * np.where(is_word == 0, _NAME_WEIGHT, 1)
         return replace(mix, capital=fit_logistic(features, is_word == 1, weight, _START.capital))

@@ -21,6 +21,8 @@ _RATES = {"context": 3.5e-4, "fast": 5e-4}
 _RATED_BATCH = 2048  # With other batches, the rates go with the cube root of their size.
 _TABLE_RATE = 3.0  # times those, for the small tables that start at zero
 _SENSE_RATE = 2.5e-4  # for each word. Plain descent: Adam would take full steps on senses already ruled out.
+_RARE_RATE = 8.0  # times that for a synset without a count, falling with the square root of its count over _FEW
+_FEW = 5
 _TEMPERATURE = 2.0
 _EARLY = 0.5  # the weight of the early exit's loss
 _DOUBT = 0.1  # Words with more go through the deep layers, which is more of them than when annotating,
@@ -30,12 +32,13 @@ _SPOT_CHECKS = 0.08  # and so does this share of the others.
 class Students(nn.Module):
     """The sizes, with the table of sense vectors that they share and train."""
 
-    def __init__(self, sizes: dict[str, Student], pieces: Tensor, teacher: Teacher) -> None:
-        """`pieces` is (word pieces, width), and is not trained."""
+    def __init__(self, sizes: dict[str, Student], pieces: Tensor, teacher: Teacher, counts: Tensor) -> None:
+        """`pieces` is (word pieces, width), and is not trained. `counts` has how often the text has each synset."""
         super().__init__()
         self.sizes, self._modules_by_size = sizes, nn.ModuleDict(sizes)
         self._pieces, self._taught_senses = pieces, teacher.senses
         self.senses = nn.Embedding.from_pretrained(functional.normalize(teacher.senses), freeze=False, sparse=True)
+        self._haste = (_RARE_RATE / (1 + counts / _FEW).sqrt()).clamp(min=1)
 
     def read(self, student: Student, batch: Batch) -> Reading:
         return student.read(self._pieces, batch.pieces, batch.cases, batch.spans, batch.kinds)
@@ -49,7 +52,9 @@ class Students(nn.Module):
     def loss(self, batch: Batch, taught: Tensor) -> Tensor:
         """`taught` holds the teacher's vectors of the batch's words."""
         synsets = tensor(batch.synsets)
-        senses = functional.normalize(self.senses(synsets))
+        vectors = self.senses(synsets)
+        vectors.register_hook(lambda slopes: slopes * self._haste[synsets, None])
+        senses = functional.normalize(vectors)
         chances = _softened(batch, batch.cosines(taught, self._taught_senses[synsets])).exp()
         taught, total = functional.normalize(taught), taught.new_zeros(())
         for student in self.sizes.values():

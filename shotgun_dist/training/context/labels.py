@@ -12,14 +12,15 @@ from shotgun_dist.text import Reader, Words, running_text
 from shotgun_dist.text import characters as ch
 from shotgun_dist.text import words as wd
 from shotgun_dist.text.tagged import as_written
-from shotgun_dist.training.annotation import ALONE, NAME, NOTHING, WORD, known_senses
+from shotgun_dist.training.annotation import ALONE, NAME, NOTHING, PERSON, WORD, known_senses
 
 # What an annotated word is said to be.
-_UNKNOWN, _SENSE, _WORD, _NOTHING, _NAME, _PERHAPS_KNOWN_NAME = range(6)
+_UNKNOWN, _SENSE, _WORD, _NOTHING, _NAME, _PERSON, _PERHAPS_KNOWN_NAME = range(7)
 _STATUS_OF_TAG = {
     **dict.fromkeys((NOTHING, *"IN TO DT WDT PRP PRP$ WP WRB EX POS MD CC UH RP".split()), _NOTHING),
     **dict.fromkeys((WORD, ALONE), _WORD),
     NAME: _NAME,
+    PERSON: _PERSON,
     "NNP": _PERHAPS_KNOWN_NAME,
 }
 _SELDOM_A_WORD = 5  # A spelling that is counted less often than this, and that the rules call a name, is one.
@@ -56,14 +57,12 @@ class Labels(NamedTuple):
         right = is_among(senses, answers) & np.repeat(exact, senses.lengths)
 
         statuses = np.array(list(map(_status, gold)), np.int8)
-        status, single = statuses[own], words.kind == wd.SINGLE
+        status = statuses[own]
         has_known_end = np.array([word.tag not in (None, WORD) for word in gold], np.bool_)[own]
-        fits_name = _any_of(words.lexicon.sense_capitalised[senses.values], senses)
-        has_sense = _any_of(right, senses) | (inside & exact & (status == _WORD))
-        # A multiword that is just the name is not judged, since WordNet may have it in that meaning.
-        unknown_name = ((status == _NAME) & (single | ~exact)) | ((status == _PERHAPS_KNOWN_NAME) & ~fits_name)
+        known_name, unknown_name = _judge_names(words, senses, status, exact)
+        has_sense = _any_of(right, senses) | known_name | (inside & exact & (status == _WORD))
         has_none = inside & ((status == _NOTHING) | unknown_name)
-        wrongly_joined = ~inside & (has_known_end | (statuses[last] == _NAME))
+        wrongly_joined = ~inside & (has_known_end | np.isin(statuses[last], (_NAME, _PERSON)))
         is_word = np.select([has_sense, has_none | wrongly_joined], [1, 0], np.nan)
 
         guess = np.where(np.isnan(is_word) & (status == _UNKNOWN), _guess(words, senses), np.nan)
@@ -106,6 +105,19 @@ def _lay_out(documents: Sequence[GoldDocument]) -> tuple[list[str], np.ndarray]:
 
 def _status(word: GoldWord) -> int:
     return _SENSE if word.keys else _STATUS_OF_TAG.get(word.tag or "", _UNKNOWN)
+
+
+def _judge_names(words: Words, senses: Ragged, status: np.ndarray, exact: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The proposals within names that are WordNet's, and those that are not. Of the rest, the annotation cannot tell.
+
+    A whole name of several words is seldom anyone else's. Nor is a surname that WordNet has just once (Picasso), but
+    a first name may be (Sarah).
+    """
+    fits, single = _any_of(words.lexicon.sense_capitalised[senses.values], senses), words.kind == wd.SINGLE
+    known = np.isin(status, (_PERSON, _PERHAPS_KNOWN_NAME)) & exact & fits & ~single
+    unknown = (status == _NAME) & (single | ~exact)
+    unknown |= (status == _PERSON) & (~exact | ~fits | (single & (senses.lengths > 1)))
+    return known, unknown | ((status == _PERHAPS_KNOWN_NAME) & ~fits)
 
 
 def _guess(words: Words, senses: Ragged) -> np.ndarray:

@@ -8,10 +8,10 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from shotgun_dist.evaluation.gold import GoldDocument
+from shotgun_dist.evaluation.gold import GoldDocument, GoldWord
 from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.text import Reader
-from shotgun_dist.training.annotation import count_annotated, known_senses, unannotated
+from shotgun_dist.training.annotation import ALONE, count_annotated, known_senses, unannotated
 from shotgun_dist.training.context.inputs import Inputs
 from shotgun_dist.training.context.swaps import swap_annotated, swap_plain
 from shotgun_dist.training.context.training_set import Emphasis, Sources
@@ -20,7 +20,7 @@ from shotgun_dist.training.lexicon import ordered_synsets
 from shotgun_dist.training.roughening import roughen
 from shotgun_dist.training.semcor import with_omissions_marked
 from shotgun_dist.training.splits import hold_out, share_of
-from shotgun_dist.training.written import written_sentences
+from shotgun_dist.training.written import written_passages, written_sentences
 
 _Item = TypeVar("_Item")
 _OWN_WORDS = 50_000  # A smaller corpus of the user's is repeated in each epoch, up to this or to _MOST_REPEATS.
@@ -39,13 +39,15 @@ class Use(NamedTuple):
     emphasis: Emphasis
 
 
+# The written text joins words wherever WordNet's multiword fits. Annotators of corpora join fewer.
 _USES = {
     "dense": Use(1.0, 0.9, 0.08, 0.2, Emphasis(senses=0.5, counted=True)),
     "sparse": Use(0.5, 0.2, 0.15, 0.2, Emphasis(senses=0.5, counted=True)),
     "examples": Use(0.8, 0.25, 0.25, 0.1, Emphasis(senses=0.5)),
     "glosses": Use(1.0, 0.2, 0.1, 0.0, Emphasis(senses=0.3)),
     "definitions": Use(0.2, 0.06, 0.0, 0.0, Emphasis(senses=0.3)),
-    "written": Use(1.0, 1.5, 0.04, 0.1, Emphasis(senses=1.5, teacher=0.3, words=2.0, counted=True)),
+    "written": Use(1.0, 1.0, 0.04, 0.1, Emphasis(senses=2.5, teacher=0.1, words=2.0, joins=0.6, counted=True)),
+    "passages": Use(1.0, 1.3, 0.04, 0.1, Emphasis(senses=1.8, teacher=0.15, words=1.5, joins=0.3, counted=True)),
     "masc": Use(0.5, 0.5, 0.03, 0.1, Emphasis(senses=0.7, teacher=0.6)),
     "own": Use(1.0, 1.0, 0.05, 0.1, Emphasis(senses=2.0, teacher=0.1, counted=True)),
     "plain": Use(0.0, 0.08, 0.3, 0.1, Emphasis()),
@@ -75,15 +77,16 @@ class Material:
         }
         held_out = {"corpus": [with_omissions_marked(document, dense=bool(dense)) for document in unseen]}
         sources["written"], held_out["written"] = hold_out(share_of(written_sentences(lexicon), inputs.share))
+        sources["passages"], held_out["passages"] = hold_out(share_of(written_passages(lexicon), inputs.share))
         sources["masc"], held_out["masc"] = hold_out(inputs.masc)
         own, held_out["own"] = _hold_out_own(inputs.own)
         sources["own"] = _repeated(own)
-        held_out |= {"development": inputs.development, "treebanks": inputs.treebanks}
+        held_out |= {"development": list(map(_with_ends_known, inputs.development)), "treebanks": inputs.treebanks}
 
         plain = list(inputs.texts)
         random.Random(seed).shuffle(plain)
         counts = np.maximum(lexicon.sense_count, _count(lexicon, [*dense, *sparse, *unseen]))
-        recent = _count(lexicon, [*sources["written"], *own])
+        recent = _count(lexicon, [*sources["written"], *sources["passages"], *own])
         for documents in sources.values():
             random.Random(seed).shuffle(documents)
         held_out = {name: documents for name, documents in held_out.items() if documents}
@@ -114,6 +117,16 @@ class Material:
             GoldDocument(document.id, [swap_annotated(lexicon, words, swapped, rng) for words in document.sentences])
             for document in _turn(self.sources[name], share, epoch)
         ]
+
+
+def _with_ends_known(document: GoldDocument) -> GoldDocument:
+    """An instance of the unified format is no part of a longer multiword, unless its own sense is that one's."""
+
+    def marked(word: GoldWord) -> GoldWord:
+        is_whole = word.keys and word.keys[0].count("_", 0, word.keys[0].find("%")) <= word.text.count(" ")
+        return word._replace(tag=ALONE) if is_whole else word
+
+    return GoldDocument(document.id, [list(map(marked, words)) for words in document.sentences])
 
 
 def _hold_out_own(documents: list[GoldDocument]) -> tuple[list[GoldDocument], list[GoldDocument]]:

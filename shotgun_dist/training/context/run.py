@@ -56,7 +56,7 @@ def train_context(options: TrainingOptions, folder: Path, lexicon: Lexicon, chec
     epochs = Epochs(material, SetMaker(reader, pieces, counts + recent), options)
     teacher = origin.teacher(epochs, pieces)
     sample = epochs.for_students(0, _SAMPLE_WORDS)
-    students = _first_students(origin, teacher, pieces, sample)
+    students = _first_students(origin, teacher, pieces, sample, np.bincount(lexicon.sense_synset, counts + recent))
     schedule = Schedule(options.distil_epochs, _STUDENT_BATCH[DEVICE.type], options.seed, work / "students.pt")
     distil(students, teacher, epochs.for_students, epochs.tests, schedule)
 
@@ -83,11 +83,13 @@ def _check_output(folder: Path, start: Path | None) -> None:
         raise ShotgunError(f"{folder} is a file. Give a folder for the model.")
 
 
-def _first_students(origin: Origin, teacher: Teacher, pieces: Pieces, sample: TrainingSet) -> Students:
+def _first_students(
+    origin: Origin, teacher: Teacher, pieces: Pieces, sample: TrainingSet, counts: np.ndarray
+) -> Students:
     vectors = tensor(pieces.vectors(np.arange(len(pieces))))
     whole = Batch(sample, np.arange(len(sample.passages.pieces.lengths)))
     taught = tensor(teacher.label(sample)).float()
-    return Students(origin.students(vectors, whole, taught), vectors, teacher)
+    return Students(origin.students(vectors, whole, taught), vectors, teacher, tensor(counts).float())
 
 
 def _export(students: Students, sample: TrainingSet, folder: Path) -> None:

@@ -31,6 +31,7 @@ class Emphasis(NamedTuple):
     senses: float = 1.0  # the weight of its annotated senses
     teacher: float = 1.0  # of the teacher's, for those same words
     words: float = 1.0  # of what its annotation says is a word
+    joins: float = 1.0  # times that, where it joins words
     counted: bool = False  # whether the sense counts include it
 
 
@@ -123,14 +124,16 @@ class SetMaker(NamedTuple):
             weak_prior=_WEAK_PRIOR * log_prior(self.counts[senses], ranks),
         )
 
-    def _targets(self, labels: Labels, of_senses: np.ndarray, of_teacher: np.ndarray, of_words: np.ndarray) -> Targets:
+    def _targets(
+        self, labels: Labels, of_senses: np.ndarray, of_teacher: np.ndarray, of_words: np.ndarray, of_joins: np.ndarray
+    ) -> Targets:
         """It is given the weights of each word's `Emphasis`."""
         senses, has_sense = labels.senses, labels.has_sense
         counts, ambiguous = self.counts[senses.values], senses.lengths > 1
         annotated, guessed = ~np.isnan(labels.is_word), ~np.isnan(labels.guess)
         is_word = np.select([annotated, guessed], [labels.is_word, labels.guess], 0.5)
         word_weight = np.select([annotated & labels.natural, guessed], [of_words, _GUESSED], 0)
-        word_weight *= np.where(labels.words.kind == SINGLE, 1, _MULTIWORD)
+        word_weight *= np.where(labels.words.kind == SINGLE, 1, _MULTIWORD * np.where(labels.is_word == 1, of_joins, 1))
 
         answer_count = np.maximum.reduceat(counts * labels.right, senses.offsets[:-1])
         sense_weight = of_senses * has_sense * ambiguous * np.where(labels.natural, _damping(answer_count), 1)
