@@ -22,15 +22,13 @@ from shotgun_dist.scoring.evidence import log_softmax
 from shotgun_dist.scoring.sense_table import SenseTable
 from shotgun_dist.text import Words
 
-_WEIGHTS = {"own": 0.55, "part_of_speech": 0.5, "topic": 0.8, "unseen": 2.0}
+_WEIGHTS = {"own": 0.65, "part_of_speech": 0.5, "topic": 0.7, "unseen": 2.4}
 _STRETCH_TOKENS = 2_000  # A longer document counts as several.
-_ROUNDS = 2  # More would magnify the model's own errors, which repeat.
+_DECISIVE = 4  # sharpens a word's vote. What it leaves to its other senses mostly repeats the built-in counts.
 _LEMMA_DOUBT = 5  # uses
 _TOPIC_DOUBT = 1_000  # words
 _UNSEEN_DOUBT = 20  # words with a sense that has no count
-_USUAL_UNSEEN = (
-    0.85  # Ordinary text has about this share of the expected ones, as the encoder too prefers common senses.
-)
+_USUAL_UNSEEN = 0.85  # Ordinary text has this share of the expected ones, as the encoder too prefers common senses.
 _LANDMARKS = 500  # The commonest senses of the corpus, and as many of the model, stand for the topic of each.
 _ROWS_AT_ONCE = 1_024
 _LARGEST_SHIFT = 3.0  # nats, so that a clear context can always overrule the corpus
@@ -83,11 +81,12 @@ class Usage(NamedTuple):
         candidates, chances, repeats = zip(*parts, strict=True)
         return cls(Candidates.concatenate(candidates), np.concatenate(chances), np.concatenate(repeats))
 
-    def uses(self, power: float, shifts: np.ndarray) -> np.ndarray:
+    def uses(self, power: float, shifts: np.ndarray, sharpness: float = 1) -> np.ndarray:
         """Per sense: its expected uses under those shifts, where n repeats of a word count as n ** power."""
         offsets, senses, evidence, *_ = self.candidates
         weights = np.repeat(self.chance * self.repeats ** (power - 1), np.diff(offsets))
-        return np.bincount(senses, np.exp(log_softmax(evidence + shifts[senses], offsets)) * weights, len(shifts))
+        chances = np.exp(log_softmax(sharpness * (evidence + shifts[senses]), offsets))
+        return np.bincount(senses, chances * weights, len(shifts))
 
 
 class Estimator(NamedTuple):
@@ -102,9 +101,8 @@ class Estimator(NamedTuple):
         if not parts:
             return Frequencies(np.zeros(0, np.int64), np.zeros(0, np.float32), 1.0, words, [])
         usage = Usage.concatenate(parts)
-        shifts = np.round(np.clip(_weighted(self.terms(usage)), -_LARGEST_SHIFT, _LARGEST_SHIFT), _DIGITS).astype(
-            np.float32
-        )
+        shifts = np.clip(_weighted(self.terms(usage)), -_LARGEST_SHIFT, _LARGEST_SHIFT)
+        shifts = np.round(shifts, _DIGITS).astype(np.float32)
         senses = np.flatnonzero(shifts)
         moves = _moves(usage.candidates, shifts, self.lexicon)
         return Frequencies(senses, shifts[senses], _sharpness(usage.candidates, shifts), words, moves)
@@ -123,16 +121,13 @@ class Estimator(NamedTuple):
             "topic": self._topic_term(uses, lemma, np.flatnonzero(has_rival)),
             "unseen": self._unseen_term(uses, share),
         }
-        terms["own"] = self._own_term(uses, documents, share)
-        for _ in range(_ROUNDS - 1):
-            terms["own"] = self._own_term(usage.uses(0.5, _weighted(terms)), documents, share)
-        return terms
+        return terms | {"own": self._own_term(usage.uses(0.5, _weighted(terms), _DECISIVE), documents, share)}
 
     def _own_term(self, uses: np.ndarray, documents: np.ndarray, share: np.ndarray) -> np.ndarray:
         """A round of Saerens, Latinne and Decaestecker's (2002) re-estimation, among the senses of each entry.
 
-        The built-in shares weigh more where more counts stand behind them. One document's worth of uses is left out,
-        as a word must not be evidence for itself.
+        More rounds would magnify the model's own errors, which repeat. The built-in shares weigh more where more counts
+        stand behind them. One document's worth of uses is left out, as a word must not be evidence for itself.
         """
         entry = self.lexicon.sense_entry
         doubt = 1 + np.sqrt(np.bincount(entry, self.table.counts + self.table.recent))
