@@ -24,7 +24,7 @@ def respell(tokens: Tokens, forms: Forms) -> tuple[np.ndarray, np.ndarray]:
     _mend_negations(key, tokens.shape, tokens.sentence_offsets)
     form = forms.find(key)
     unknown = np.flatnonzero((form == 0) & (tokens.shape <= ch.HEADLINE))
-    which, guesses = _guess_spellings(unknown, key, tokens.shape, *tokens.letters)
+    which, guesses = _guess_spellings(unknown, tokens.doc_offsets, key, tokens.shape, *tokens.letters)
     if len(which):
         found = forms.find(guesses)
         known = np.flatnonzero(forms.offsets[found + 1] > forms.offsets[found])
@@ -50,12 +50,20 @@ def _mend_negations(key: np.ndarray, shape: np.ndarray, sentence_offsets: np.nda
 
 @njit(cache=True, nogil=True)
 def _guess_spellings(
-    unknown: np.ndarray, key: np.ndarray, shape: np.ndarray, points: np.ndarray, start: np.ndarray, end: np.ndarray
+    unknown: np.ndarray,
+    doc_offsets: np.ndarray,
+    key: np.ndarray,
+    shape: np.ndarray,
+    points: np.ndarray,
+    start: np.ndarray,
+    end: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Tokens, and keys that they may stand for: `walkin` for `walking`, and `goood` for `god` or, better, `good`."""
     which, guesses = np.empty(2 * len(unknown), np.int64), np.empty(2 * len(unknown), np.uint64)
-    count = 0
+    count = doc = 0
     for token in unknown:
+        while doc_offsets[doc + 1] <= token:
+            doc += 1
         first, stop = start[token], end[token]
         once, twice, at = np.uint64(0), np.uint64(0), first
         while at < stop:
@@ -72,7 +80,8 @@ def _guess_spellings(
             which[count], guesses[count], which[count + 1], guesses[count + 1] = token, once, token, twice
             count += 2
         elif stop - first > 3 and points[stop - 2] | _LOWER_CASE == _I and points[stop - 1] | _LOWER_CASE == _N:
-            clipped = stop < len(points) and (points[stop] == ord("'") or points[stop] == ord("’"))
+            ends_document = token + 1 == doc_offsets[doc + 1]
+            clipped = not ends_document and (points[stop] == ord("'") or points[stop] == ord("’"))
             if shape[token] != ch.TITLE or clipped:  # Carlin is a name.
                 which[count], guesses[count] = token, key[token] * _BASE + np.uint64(_G)
                 count += 1

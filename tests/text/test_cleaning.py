@@ -67,6 +67,11 @@ def test_clipped_and_stretched_words(text, lemma):
     assert {lemma, lemma.removesuffix("ing")} & set(annotator.annotate(text)["lemma"].to_pylist())
 
 
+def test_an_apostrophe_that_opens_the_next_document_clips_no_word():
+    lemmas = [annotator.annotate(texts)["lemma"].to_pylist() for texts in (["Singin", "'"], ["", "Singin'"])]
+    assert lemmas[0] == [] != lemmas[1]
+
+
 @pytest.mark.parametrize(
     "markup",
     [
