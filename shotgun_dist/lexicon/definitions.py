@@ -9,6 +9,7 @@ import re
 import sys
 import zipfile
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from importlib.resources.abc import Traversable
 from itertools import groupby
@@ -20,7 +21,7 @@ _EXAMPLES = re.compile(r'[;:] *"')  # They follow the definition, in quotes.
 
 
 def find_wordnet() -> Traversable | None:
-    """Looks where NLTK's downloader puts it."""
+    """Looks where NLTK's downloader puts it, and passes over what an interrupted download left."""
     roots: list[str | Path] = [
         *filter(None, os.environ.get("NLTK_DATA", "").split(os.pathsep)),
         *(Path(parent, "nltk_data") for parent in (Path.home(), sys.prefix, os.environ.get("APPDATA", sys.prefix))),
@@ -32,10 +33,11 @@ def find_wordnet() -> Traversable | None:
     ]
     for root in roots:
         folder = Path(root, "corpora", "wordnet")
-        if folder.is_dir():
-            return folder
-        if folder.with_suffix(".zip").is_file():
-            return zipfile.Path(folder.with_suffix(".zip"), "wordnet/")
+        with suppress(OSError, zipfile.BadZipFile):
+            if _is_whole(folder):
+                return folder
+            if _is_whole(zipped := zipfile.Path(folder.with_suffix(".zip"), "wordnet/")):
+                return zipped
     return None
 
 
@@ -49,6 +51,10 @@ def read_examples(wordnet: Traversable, synset: str) -> list[str]:
     gloss = _read_glosses(wordnet, [synset]).get(synset, "")
     opening = _EXAMPLES.search(gloss)
     return re.findall(r'"([^"]*)"', gloss[opening.start() :]) if opening else []
+
+
+def _is_whole(wordnet: Traversable) -> bool:
+    return all((wordnet / name).is_file() for name in _FILES.values())
 
 
 def _read_glosses(wordnet: Traversable, synsets: Iterable[str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
-"""NLTK's data, which training needs and the display of definitions can use."""
+"""NLTK's data, which training needs."""
 
 from typing import Any
+from zipfile import BadZipFile
 
 from shotgun_dist.errors import ShotgunError
 
@@ -12,6 +13,6 @@ def nltk_corpus(name: str) -> Any:
     corpus = getattr(nltk.corpus, name)
     try:
         corpus.ensure_loaded()
-    except LookupError:
-        raise ShotgunError(f"NLTK's {name} is not installed. Run: python -m nltk.downloader {name}") from None
+    except (LookupError, BadZipFile):
+        raise ShotgunError(f"NLTK's {name} is missing or damaged. Run: python -m nltk.downloader {name}") from None
     return corpus

@@ -121,8 +121,8 @@ def find_sense(key: str) -> int | None:
 def _senses_of(lemma: str) -> dict[str, int]:
     """The row of each key."""
     lexicon = load_lexicon()
-    entries = [entry for pos in range(len(POS_NAMES)) if (entry := lexicon.find_entry(lemma, pos)) >= 0]
-    rows = [row for entry in entries for row in range(*lexicon.entry_senses[entry : entry + 2])]
+    entries = lexicon.entries_of(lemma)
+    rows = range(lexicon.entry_senses[entries.start], lexicon.entry_senses[entries.stop])
     return {lexicon.sense_keys[row].as_py(): row for row in rows}
 
 

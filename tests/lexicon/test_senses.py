@@ -1,9 +1,9 @@
+import os
 import random
-import zipfile
 
 import pytest
 
-from shotgun_dist import Annotator, UsageError, sense
+from shotgun_dist import Annotator, ShotgunError, UsageError, sense
 from shotgun_dist.lexicon import load_lexicon
 from shotgun_dist.lexicon.nltk_data import nltk_corpus
 
@@ -28,14 +28,22 @@ def test_senses_agree_with_nltk(nltk_data):
         assert sense(synset.name()).synset == found.synset
 
 
-def test_a_zipped_wordnet_serves_too(nltk_data, tmp_path, monkeypatch):
-    (tmp_path / "corpora").mkdir()
-    with zipfile.ZipFile(tmp_path / "corpora" / "wordnet.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.write(nltk_data / "corpora" / "wordnet" / "data.adv", "wordnet/data.adv")
+@pytest.mark.parametrize("left", ["wordnet.zip", "wordnet/data.noun"])
+def test_what_an_interrupted_download_left_is_passed_over(nltk_data, tmp_path, monkeypatch, left):
+    (file := tmp_path / "corpora" / left).parent.mkdir(parents=True)
+    file.write_bytes(b"PK\x03\x04")
     quickly = sense("quickly%4:02:00::")
     expected = quickly.definition, quickly.examples
-    monkeypatch.setenv("NLTK_DATA", str(tmp_path))
+    monkeypatch.setenv("NLTK_DATA", f"{tmp_path}{os.pathsep}{nltk_data}")
     assert all(expected) and (quickly.definition, quickly.examples) == expected
+
+
+def test_training_is_told_to_fetch_a_damaged_corpus_again(tmp_path, monkeypatch):
+    (tmp_path / "corpora").mkdir()
+    (tmp_path / "corpora" / "names.zip").write_bytes(b"PK\x03\x04")
+    monkeypatch.setattr("nltk.data.path", [str(tmp_path)])
+    with pytest.raises(ShotgunError, match=r"nltk\.downloader names"):
+        nltk_corpus("names")
 
 
 def test_without_wordnet_there_is_still_a_meaning(monkeypatch):
