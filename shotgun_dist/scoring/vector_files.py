@@ -1,9 +1,10 @@
 """Reads word2vec (text or binary) and GloVe files as a stream, so that unwanted words cost no memory."""
 
 import re
-import zlib
+import sys
 from codecs import BOM_UTF8
 from collections.abc import Container, Iterator
+from contextlib import redirect_stdout
 from io import BytesIO
 from itertools import chain
 from pathlib import Path
@@ -17,6 +18,7 @@ MAX_DIMENSIONS = 1024
 MAX_WORDS = 200_000  # The files list words by frequency, and WordNet's glosses use half as many.
 _GENSIM_NAME = re.compile(r"(word2vec|glove|fasttext|conceptnet)(-[a-z0-9]+)+")
 _REMEDY = "Give a word2vec or GloVe file in UTF-8, with a word and its numbers on each line."
+_ZIP = b"PK\x03\x04"  # GloVe and fastText are published so.
 _LONGEST_LINE = 64 * MAX_DIMENSIONS
 
 _Records = Iterator[tuple[int, bytes, bytes]]  # the line or record number, the word, and its numbers unparsed
@@ -30,7 +32,7 @@ def read_vectors(source: str, wanted: Container[str] | None = None) -> dict[str,
     try:
         with smart_open.open(path.absolute(), "rb") as file:
             return _collect(*_records(file), wanted)
-    except (ValueError, EOFError, OSError, zlib.error) as error:
+    except Exception as error:  # Each kind of compression has errors of its own.
         raise ShotgunError(f"cannot read the vectors in {source}: {error}. {_REMEDY}") from None
 
 
@@ -46,8 +48,9 @@ def locate_vectors(source: str) -> Path:
         raise ShotgunError(f"fetching {source} needs gensim. Install shotgun-dist[gensim], or give a file.") from None
 
     try:
-        return Path(gensim.downloader.load(source, return_path=True))
-    except (ValueError, OSError) as error:
+        with redirect_stdout(sys.stderr):  # Its progress bar would land among a pipe's rows.
+            return Path(gensim.downloader.load(source, return_path=True))
+    except Exception as error:  # For a wrong checksum, it raises just that.
         raise ShotgunError(f"gensim cannot fetch {source}: {error}. Check the name, or give a file.") from None
 
 
@@ -79,6 +82,8 @@ def _collect(records: _Records, binary: bool, width: int, wanted: Container[str]
 def _records(file: IO[bytes]) -> tuple[_Records, bool, int]:
     """The records, whether they are binary, and the numbers in each."""
     first = file.readline(_LONGEST_LINE).removeprefix(BOM_UTF8)
+    if first.startswith(_ZIP):
+        raise ValueError("it is a ZIP archive, which must be unpacked first")
     while first.isspace():
         first = file.readline(_LONGEST_LINE)
     fields = first.split()

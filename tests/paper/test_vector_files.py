@@ -52,12 +52,31 @@ def test_what_gensim_writes(tmp_path, name):
         (b"3 2\nbank 1 2\n", "ends after 1 of the 3"),
         (b"2 2\nbank " + np.float32([1, 2]).tobytes() + b"river \0\0", "ends after 1 of the 2"),
         (b"1 99999\n", "99999 dimensions"),
+        (b"PK\x03\x04\x14\0glove.txt 1 2\n", "ZIP archive"),
     ],
 )
 def test_broken_files_name_the_cause(tmp_path, content, cause):
     (tmp_path / "vectors").write_bytes(content)
     with pytest.raises(ShotgunError, match=cause):
         read_vectors(str(tmp_path / "vectors"))
+
+
+@pytest.mark.parametrize("ending", ["gz", "bz2", "xz", "zst"])
+def test_a_damaged_compressed_file_is_named(tmp_path, ending):
+    (path := tmp_path / f"vectors.{ending}").write_text(GLOVE, "utf-8")
+    with pytest.raises(ShotgunError, match=f"cannot read the vectors in .*{ending}"):
+        read_vectors(str(path))
+
+
+def test_a_download_keeps_off_standard_output_and_fails_with_a_message(monkeypatch, capsys):
+    def load(name, return_path):
+        print("50% downloaded")
+        raise Exception("Checksum comparison failed")
+
+    monkeypatch.setattr("gensim.downloader.load", load)
+    with pytest.raises(ShotgunError, match=r"cannot fetch .*Checksum"):
+        read_vectors("glove-wiki-gigaword-50")
+    assert capsys.readouterr() == ("", "50% downloaded\n")
 
 
 def test_only_a_model_name_goes_to_gensim(tmp_path, monkeypatch):
