@@ -8,7 +8,14 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 _SECRET_NAME = re.compile("key|secret|token|password|credential|connection_string|authorization", re.IGNORECASE)
-_SECRET_IN_URL = re.compile(r"(?<=://)[^/@\s]*:[^@\s]*@|\?[^\s/=]+=\S*")
+_SECRET_IN_URL = re.compile(
+    r"""
+    (?<=://) [^/?\s:\[]* : (?!\d+[/?]) [^@\s]* @ ([^/?\s]*@)?  # A user and a password, but not a host and a port.
+    | ((?<=http://) | (?<=https://)) [^/?\s]* @  # A token as the user. In Azure's URLs, a container stands there.
+    | \? [^\s/=]+ = \S*  # A query.
+    """,
+    re.VERBOSE,
+)
 # The parameters with which S3, CloudFront, Google Cloud Storage and Azure sign a URL.
 _SIGNATURE = re.compile("x-amz-.*|x-goog-.*|signature|sig", re.IGNORECASE)
 _BESIDE_A_SIGNATURE = re.compile(
@@ -17,7 +24,7 @@ _BESIDE_A_SIGNATURE = re.compile(
 
 
 def shown_url(url: str) -> str:
-    """The URL without its password or query, which may hold a token.
+    """The URL without its user, password or query, which may hold a token.
 
     A digest stands for the query, so that `?page=1` and `?page=2` differ. A URL that is signed anew keeps its name.
     """
