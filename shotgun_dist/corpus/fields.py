@@ -64,10 +64,8 @@ class Selector:
         named = filter(None, (options.id_field, *options.keep_columns)) if partitions else ()
         self._defaults = {name: partitions[folder] for name in named if (folder := folders.find(name))}
         self._names: dict[int, Names] = {}  # For the objects of one record, by identity.
-        self._columns: tuple[list[str], Names] = (
-            [],
-            Names(()),
-        )  # For its top level, which the next is likely to share.
+        # For the last object, whose names the next is likely to share.
+        self._columns: tuple[list[str], Names] = ([], Names(()))
 
     def document(self, position: int, fields: dict[str, Any]) -> Document:
         options = self._options
@@ -78,7 +76,17 @@ class Selector:
             raise BadRecord(TOO_LONG)
         identifier = self._value(fields, options.id_field or "id") or None
         kept = tuple([self._value(fields, name) for name in options.keep_columns]) if options.keep_columns else ()
-        return Document(self._source, position, identifier, text if text.isascii() else _whole_characters(text), kept)
+        nulls = self._null_columns(fields, kept) if None in kept else ()
+        text = text if text.isascii() else _whole_characters(text)
+        return Document(self._source, position, identifier, text, kept, null_columns=nulls)
+
+    def _null_columns(self, fields: dict[str, Any], kept: tuple[str | None, ...]) -> tuple[str, ...]:
+        empty = (name for name, value in zip(self._options.keep_columns, kept, strict=True) if value is None)
+        return tuple(name for name in empty if name in fields or name in self._defaults or self._leads(fields, name))
+
+    def _leads(self, fields: dict[str, Any], path: str) -> bool:
+        """Whether a dotted path leads to a field. Below a null, even a misspelt one gives null."""
+        return self._follow(fields, path) is not _ABSENT and self._follow(fields, path.rpartition(".")[0]) is not None
 
     def _text(self, fields: dict[str, Any]) -> str:
         name = self._options.text_field
@@ -92,8 +100,9 @@ class Selector:
     def _about_records(self, fields: dict[str, Any]) -> str:
         if self._format not in ("json", "jsonl") or (array := next(_arrays(fields), None)) is None:
             return ""
-        path = ".".join(filter(None, (self._options.records, array)))
-        return f", or the array of records with {'--format json ' * (self._format != 'json')}--records {path}"
+        if self._format == "jsonl":
+            return f", or the array of records with --format json --records {array}"
+        return f", or the array of records with --records {'.'.join(filter(None, (self._options.records, array)))}"
 
     def _value(self, fields: dict[str, Any], name: str) -> str | None:
         """A field as text, the one type that every file and record can agree on."""

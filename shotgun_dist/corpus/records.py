@@ -19,6 +19,7 @@ class Document(NamedTuple):
     kept: tuple[str | None, ...]
     segmentation: "Segmentation | None" = None  # For a document that brings its own tokens.
     original: str | None = None  # Such a document's lines in its file. Shards leave them out.
+    null_columns: tuple[str, ...] = ()  # The kept columns that the record has as nulls, as opposed to lacking them.
 
     @property
     def doc_id(self) -> str:

@@ -40,7 +40,9 @@ def check_options(files: Sequence[InputFile], options: InputOptions) -> None:
             continue
         readable = True
         named = zip(options.keep_columns, record.kept, strict=True)
-        wanted -= {("--keep-columns", name) for name, value in named if value is not None}
+        wanted -= {
+            ("--keep-columns", name) for name, value in named if value is not None or name in record.null_columns
+        }
         wanted -= {("--id-field", options.id_field)} if record.id is not None else set()
         if not wanted:
             return

@@ -8,12 +8,14 @@ from datetime import UTC, date, datetime
 import pyarrow as pa
 import pytest
 from corpus.helpers import write
-from corpus.reading import parquet, table, texts_of
+from corpus.reading import find, parquet, table, texts_of
 
+from shotgun_dist import ShotgunError
 from shotgun_dist.corpus import streams
 from shotgun_dist.corpus.fields import Names
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.readers import read_file
+from shotgun_dist.corpus.sample import check_options
 
 TURNS = [{"role": "user", "content": "A"}, {"role": "tool", "content": None}, {"role": "bot", "content": "B"}]
 RECORD = {"Post": {"text": "A", "by": {"name": "Ann"}}, "turns": TURNS, "parts": [["A"], ["B", "C"]], "a.b": "exact"}
@@ -168,3 +170,19 @@ def test_names_in_another_case_are_folded_once(read, monkeypatch):
         (found,) = read(name, data, keep_columns=[f"COLUMN{number}" for number in range(300)])
         assert found.kept == tuple(map(str, range(300)))
     assert sum(folded) < 10 * 300
+
+
+def test_a_kept_column_may_be_null_but_not_missing(tmp_path):
+    for name, data in in_every_nested_format({"text": "A", "edited": None, "post": {"by": None}}).items():
+        files = find(write(tmp_path / "year=__HIVE_DEFAULT_PARTITION__" / name, data)).files
+        check_options(files, InputOptions(keep_columns=["edited", "EDITED", "post.by", "year"]))
+        for missing in ("edit", "post.at", "edited.at"):
+            with pytest.raises(ShotgunError, match=f"has a '{missing}'"):
+                check_options(files, InputOptions(keep_columns=["edited", missing]))
+
+
+@pytest.mark.parametrize("records", [None, "data"])
+def test_wrappers_in_json_lines_name_the_options_that_read_them(read, records):
+    content = '{"data": [{"text": "A"}]}'
+    assert read("a.jsonl", content, records=records)[0].cause.endswith("--format json --records data")
+    assert texts_of(read("a.jsonl", content, format="json", records="data")) == ["A"]
