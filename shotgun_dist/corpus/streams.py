@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import webencodings
 
@@ -127,7 +127,10 @@ def _temporary_space() -> Iterator[None]:
 
 
 class UpToDamage(Generic[Item]):
-    """Ends quietly at damage, so that a reader that looks ahead can first hand out the records that it holds."""
+    """Ends quietly at damage, so that a reader that looks ahead can first hand out the records that it holds.
+
+    As a context, it raises the damage at the end, in place of any error that the missing items caused.
+    """
 
     def __init__(self, items: Iterable[Item]) -> None:
         self._items = items
@@ -145,8 +148,11 @@ class UpToDamage(Generic[Item]):
     def damaged(self) -> bool:
         return self._damage is not None
 
-    def raise_damage(self) -> None:
-        if self._damage:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if self._damage and isinstance(error, Exception | None):  # Not for a generator that is closed early.
             raise self._damage
 
 

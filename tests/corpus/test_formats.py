@@ -8,11 +8,12 @@ import json
 import lzma
 import os
 import random
+import sys
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from corpus.helpers import json_lines, make_texts
+from corpus.helpers import json_lines, make_texts, write
 from corpus.reading import (
     COMPRESSORS,
     EXPECTED,
@@ -30,7 +31,7 @@ from corpus.reading import (
 from shotgun_dist.corpus import streams
 from shotgun_dist.corpus.formats import lines
 from shotgun_dist.corpus.options import InputOptions
-from shotgun_dist.corpus.readers import read_pipe
+from shotgun_dist.corpus.readers import read_file, read_pipe
 from shotgun_dist.corpus.records import Document, PassedOver
 from shotgun_dist.settings import MAX_DOCUMENT_CHARS
 
@@ -258,6 +259,16 @@ def test_a_damaged_second_member_is_noticed(read, ending):
 def test_a_reader_that_looks_ahead_keeps_what_came_before_the_damage(read, name):
     *kept, last = read(f"{name}.gz", gzip.compress(encoded(SAME[name])) + gzip.compress(b"x")[:10])
     assert texts_of(kept) == TEXTS and last.rest_lost and "cut short" in last.cause
+
+
+@pytest.mark.parametrize("name", ["clean.csv", "array.json", "lines.json"])
+def test_a_reader_that_is_left_before_the_damage_says_nothing_of_it(tmp_path, name, monkeypatch):
+    printed = []
+    monkeypatch.setattr(sys, "unraisablehook", printed.append)
+    records = read_file(write(tmp_path / f"{name}.gz", gzip.compress(encoded(SAME[name]))[:-5]), InputOptions())
+    assert next(records).text == TEXTS[0]
+    records.close()
+    assert not printed
 
 
 @pytest.mark.parametrize(("form", "line"), [(None, "café\n"), ("lines", "café\r"), ("jsonl", '{"text": "café"}\r\n')])

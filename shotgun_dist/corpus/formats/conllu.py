@@ -29,7 +29,11 @@ class _Sentence(NamedTuple):
 
 
 def parse(stream: Stream, options: InputOptions, span: Span) -> Rows:
-    lines = UpToDamage(text_lines(stream))
+    with UpToDamage(text_lines(stream)) as lines:
+        yield from _documents(lines, options)
+
+
+def _documents(lines: UpToDamage[str], options: InputOptions) -> Rows:
     held: list[_Sentence] = []
     first = tokens = 0
     name = None
@@ -50,7 +54,6 @@ def parse(stream: Stream, options: InputOptions, span: Span) -> Rows:
         tokens += len(sentence.starts)
     if held:
         yield first, _document(held, name, options)
-    lines.raise_damage()
 
 
 def _blocks(lines: UpToDamage[str]) -> Iterator[list[str]]:

@@ -29,15 +29,11 @@ def sheet_rows(stream: Stream, options: InputOptions) -> Rows:
     while (first := next(lines, None)) and is_blank(first):
         blanks += 1
     opening = _opening(chain([first], lines)) if first else []
-    try:
+    with source:
         if opening:
             layout = find_layout(opening, options)
             above = blanks + layout.lines - "".join(layout.names).count("\n")
             yield from _records(chain(opening[layout.lines :], lines), layout, options, above + 1)
-    except BadRecord:
-        source.raise_damage()  # It explains whatever else went wrong.
-        raise
-    source.raise_damage()
 
 
 def _opening(lines: Iterator[str]) -> list[str]:

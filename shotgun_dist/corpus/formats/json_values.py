@@ -31,18 +31,17 @@ def parse(stream: Stream, options: InputOptions, span: Span) -> Rows:
         opening += chunk
     pieces = chain([opening], rest)
     if options.records or not _is_lines(opening.decode("utf-8-sig", "replace").lstrip()):
-        try:
+        with data:
             yield from enumerate(_records(_Cursor(pieces, options), options))
-        finally:
-            data.raise_damage()  # It explains any syntax error.
         return
-    for position, fields in json_lines.parse(from_chunks(_then(pieces, data)), options, span):
+    for position, fields in json_lines.parse(from_chunks(_then_damage(pieces, data)), options, span):
         yield position, Unclear(_TOO_LONG) if isinstance(fields, BadRecord) and str(fields) == TOO_LONG else fields
 
 
-def _then(pieces: Iterator[bytes], data: UpToDamage[bytes]) -> Iterator[bytes]:
-    yield from pieces
-    data.raise_damage()
+def _then_damage(pieces: Iterator[bytes], data: UpToDamage[bytes]) -> Iterator[bytes]:
+    """Damage is raised in the read that meets it, so that half a line does not pass for the last."""
+    with data:
+        yield from pieces
 
 
 def _is_lines(opening: str) -> bool:
