@@ -80,6 +80,10 @@ def test_a_line_break_in_the_header(read, delimiter):
         ("1, yes\n2, no\n", "2", ["yes", "no"]),
         ('sep=,\n1,"a, b", x\n2, c, y\n', "2", ["a, b", "c"]),
         ("1,2\n1,2\n", "2", ["2", "2"]),
+        ("1;Good;4,5\n2;Bad;1,5\n", "2", ["Good", "Bad"]),
+        ("4,5|Yes, sir.\n1,5|No, sir.\n", "2", ["Yes, sir.", "No, sir."]),
+        ("1,Good,a;b\n2,Bad,c;d\n", "2", ["Good", "Bad"]),
+        ("sep=;\na,b;Good\nc,d;Bad\n", "2", ["Good", "Bad"]),
     ],
 )
 def test_columns_without_a_header_go_by_number(read, content, column, expected):

@@ -16,6 +16,8 @@ _HEADER_WITHIN_LINES = 20
 _DELIMITERS = "\t,;|"
 _ONE_WORD = re.compile(r'[\w"][\w"\t,;|.-]*')  # Or a header of several.
 _NAME = re.compile(r"(?![-+\d.,:/ ]+$).{0,40}(?<![.!?])")  # Not a number, a date or a sentence.
+_HINT = re.compile(r'"?sep=(.?)')  # A first line that Excel takes the delimiter from.
+_DIVIDING_COMMA = re.compile(r"(?<!\d),(?! )|,(?![\d ])")  # Neither in a number, as in 4,5, nor before a space.
 
 
 def find_layout(opening: list[str], options: InputOptions) -> Layout:
@@ -125,8 +127,10 @@ def _goes_on(opening: list[str], row: Layout, options: InputOptions) -> bool:
 
 def _numbered(opening: list[str], options: InputOptions) -> Layout:
     """For a table without a header: the delimiter that gives most of its first rows one width."""
-    hints = int(opening[0].strip('"').startswith("sep="))  # A line that Excel takes the delimiter from.
-    best, best_score = Layout(["1"], NO_DELIMITER), (False, False, 0.0)
+    hint = _HINT.match(opening[0])
+    hints = int(bool(hint))
+    commas_are_text = not any(map(_DIVIDING_COMMA.search, opening[hints:]))
+    best, best_score = Layout(["1"], NO_DELIMITER), (False, False, False, 0.0, False)
     for delimiter in _DELIMITERS:
         rows = list(islice(_first_rows(opening[hints:], delimiter, options), _HEADER_WITHIN_LINES))
         if not rows:
@@ -134,7 +138,9 @@ def _numbered(opening: list[str], options: InputOptions) -> Layout:
         width, count = Counter(len(row.names) for row in rows).most_common(1)[0]
         divided = [row for row in rows if len(row.names) > 1]
         spaced = 2 * sum(row.spaced for row in divided) > len(divided)  # As commas are in prose.
-        score = (delimiter == "\t", not spaced, count / len(rows))
+        hinted = hint is not None and hint[1] == delimiter
+        wins_tie = not (delimiter == "," and commas_are_text)
+        score = (hinted, delimiter == "\t", not spaced, count / len(rows), wins_tie)
         if width > 1 and score > best_score and not (spaced and options.text_field == "1"):
             best, best_score = Layout([str(column + 1) for column in range(width)], delimiter, spaced), score
     return replace(best, lines=hints)
