@@ -92,7 +92,11 @@ class Output:
             try:
                 yield pq.ParquetFile(file, pre_buffer=False, **options)
             except (pa.ArrowInvalid, OSError) as error:
-                raise _damaged(location, error) from None
+                # A shard without errors has no such part, so the lack of one would not bring the shard back.
+                marker = self.part(ANNOTATIONS, job, shard).name if table == ERRORS else "it"
+                raise ShotgunError(
+                    f"{location.name} is damaged ({error}). Delete {marker}, and run `annotate` again to remake it."
+                ) from None
 
     def batches(self, table: str, job: str, shard: str, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
         with self.open_part(table, job, shard) as part:
@@ -141,7 +145,3 @@ def parse_json(data: bytes, location: Location) -> dict[str, Any]:
     if location.name.endswith(_MANIFEST) and not {"job", "annotator", "input"} <= content.keys():
         raise damaged
     return content
-
-
-def _damaged(location: Location, error: Exception) -> ShotgunError:
-    return ShotgunError(f"{location.name} is damaged ({error}). Delete it, and run `annotate` again to remake it.")
