@@ -23,7 +23,7 @@ class InputFile:
     size: int
     stamp: str  # Changes when the content does.
     kind: Kind
-    # A copy can keep a file's stamp, but not its time of creation. That holds only on the machine that saw it.
+    # A copy can keep a file's stamp, but not its `created` (on Linux, the ctime), which holds only on this host.
     created: tuple[str, float] | None = None
 
     @property

@@ -73,11 +73,9 @@ def best_rank(paths: Iterable[str], options: InputOptions) -> Rank:
     """Stops at the first file of the main rank."""
     best = Rank.ASIDE
     for path in paths:
-        if (
-            not _SCRATCH.search(path)
-            and (kind := kind_of(path, options))
-            and (best := min(best, kind.rank)) == Rank.MAIN
-        ):
+        if not _SCRATCH.search(path) and (kind := kind_of(path, options)):
+            best = min(best, kind.rank)
+        if best == Rank.MAIN:
             break
     return best
 
@@ -90,7 +88,7 @@ def reason_to_pass_over(path: str, best: Rank, options: InputOptions) -> str | N
         return UNKNOWN
     if kind.rank <= best or (options.format and kind.format not in ARCHIVES):
         return None
-    if best == Rank.MAIN and path.lower().endswith(".txt"):  # Among text files, a README.txt is one more.
+    if best == Rank.MAIN and path.lower().endswith(".txt"):  # Even a README.txt may be one of the documents.
         return None
     return "it lies beside a corpus in another format (to read it too, name it as an input of its own)"
 

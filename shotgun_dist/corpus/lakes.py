@@ -11,9 +11,8 @@ from shotgun_dist.errors import ShotgunError
 _LOGS = {
     "a Delta": re.compile(r"(?:^|/)_delta_log(?:/|$)"),
     "an Iceberg": re.compile(r"(?:^|/)metadata/(?:v\d+|\d+-[0-9a-f-]{36})(?:\.gz)?\.metadata\.json"),
-    "a Hudi": re.compile(
-        r"(?:^|/)(?:[^/=]+=[^/]*/)*[0-9a-f-]{36}-\d+_\d+-\d+-\d+_\d{14,17}\.parquet$"
-    ),  # Its log is hidden.
+    # Hudi's log is hidden, so it is known by the names of its data files.
+    "a Hudi": re.compile(r"(?:^|/)(?:[^/=]+=[^/]*/)*[0-9a-f-]{36}-\d+_\d+-\d+-\d+_\d{14,17}\.parquet$"),
 }
 _MAY_BE_LOG = re.compile(r"_delta_log|\.metadata\.json|\d\.parquet")  # Far faster than the full patterns.
 _PARTITION_FOLDERS = re.compile(r"(/[^/=]+=[^/]*)+$")

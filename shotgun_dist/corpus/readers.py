@@ -59,9 +59,8 @@ def read_piece(piece: Piece, options: InputOptions) -> Iterator[Record]:
 
 def read_records(raw: Stream, piece: Piece, options: InputOptions) -> Iterator[Record]:
     if piece.span:  # The plan has seen that the file is plain, which saves a look at its start.
-        yield from _read_rows(
-            Member(piece.file.source, piece.file.format, lambda: raw), options, Span(*piece.span), False
-        )
+        member = Member(piece.file.source, piece.file.format, lambda: raw)
+        yield from _read_rows(member, options, Span(*piece.span), decode=False)
         return
     for found in members_of(raw, piece.file, options):
         yield from read_member(found, options, Span()) if isinstance(found, Member) else [found]
