@@ -29,7 +29,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     words = add("words", nargs="+", metavar="WORD", help="in any form; quote a multiword (default: the commonest)")
     words.required = False  # With nargs="*", argparse would refuse words that follow an option.
     add("--by", metavar="COLUMN", help="also count for each value of a kept column, or of source or doc_id")
-    add("--top", type=job_options.whole_number, default=_TOP, metavar="N", help="without WORD: how many; 0 is all")
+    top = f"without WORD: how many; 0 is all (default: {_TOP})"
+    add("--top", type=job_options.whole_number, default=_TOP, metavar="N", help=top)
     add("-o", "--output", type=job_options.csv_name, metavar="FILE.csv", help="write a table in place of printing")
     job_options.add_filters(parser)
 
@@ -54,10 +55,11 @@ def run(args: Namespace) -> int:
     if pointers:
         print("", *map(printable, pointers), sep="\n", flush=True)
     notes = [f"The job has no annotation of {lookup.word!r}." for lookup in lookups if not lookup.lemmas]
-    if not args.words and len(words) == args.top:
-        notes.append(f"These are the {args.top:,} commonest words. Name others, or give --top.")
-    elif not args.words and not words:
+    if not args.words and not words:
         notes.append("No annotation was found.")
+    elif not args.words and len(words) == args.top:
+        shown = "This is the commonest word" if args.top == 1 else f"These are the {args.top:,} commonest words"
+        notes.append(f"{shown}. Name others, or give --top.")
     sys.stdout.flush()
     for note in filter(None, [*notes, meanings.hint if words else None]):
         print(note, file=sys.stderr)

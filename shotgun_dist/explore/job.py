@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise, starmap
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -42,7 +43,8 @@ class Job:
     @classmethod
     def open(cls, folder: str | os.PathLike[str], storage_options: Mapping[str, Any] | None = None) -> Self:
         output = Output(Location.parse(folder, storage_options))
-        if not (manifest := output.read_json(output.manifest)):
+        is_file = output.root.is_local and Path(output.root.path).is_file()
+        if is_file or not (manifest := output.read_json(output.manifest)):
             raise ShotgunError(f"{output.root.name} is not the output of a job. Give the folder that `annotate` wrote.")
         summary, shards = output.read_json(output.summary), sorted(output.done(manifest["job"]))
         return cls(output, manifest, summary if summary and summary["shards"] == len(shards) else None, shards)

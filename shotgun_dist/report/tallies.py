@@ -21,7 +21,7 @@ class Threshold(NamedTuple):
 
 
 def try_thresholds(job: Job) -> list[Threshold]:
-    """None for a method that gives no confidence."""
+    """Empty for a method that gives no confidence."""
 
     def tally(chunk: Chunk) -> np.ndarray:
         confidence = chunk.column("confidence").drop_null().to_numpy()

@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import random
 from itertools import pairwise
 from xml.etree import ElementTree
@@ -192,3 +193,14 @@ def test_a_failed_export_harms_nothing(tmp_path, capsys):
         assert message in capsys.readouterr().err
     assert list(earlier.parent.iterdir()) == [earlier] and earlier.read_text() == "earlier"
     assert "\tcats\t" in exported(out, earlier, "--input", copy)
+
+
+def test_a_link_is_written_through_and_what_is_no_plain_file_is_left_alone(tmp_path, capsys):
+    out, real = make_job(tmp_path, ["Dogs bark."]), write(tmp_path / "real.csv", "earlier")
+    (tmp_path / "link.csv").symlink_to(real)
+    assert exported(out, tmp_path / "link.csv") == real.read_text() != "earlier"
+    os.mkfifo(pipe := tmp_path / "pipe")
+    for target, message in ((pipe, "a pipe"), (tmp_path, "a folder"), (out / "_summary.json", "the job's summary")):
+        assert run("export", out, "-o", target, "--format", "jsonl") == 2
+        assert message in capsys.readouterr().err
+    assert pipe.is_fifo() and (tmp_path / "link.csv").is_symlink()

@@ -73,6 +73,12 @@ def test_without_definitions_it_says_how_to_get_them(job, capsys, no_definitions
     assert "a kind of slope" in out and err.count("nltk.downloader wordnet") == 1
 
 
+@pytest.mark.parametrize("top", [0, 5])
+def test_filters_that_leave_nothing_say_so(job, capsys, top):
+    assert run("senses", job, "--top", top, "--where", "year=1066") == 0
+    assert capsys.readouterr() == ("", "No annotation was found.\n")
+
+
 def test_own_senses(tmp_path):
     out = make_job(tmp_path, ["The dog and the cat are old.", "The dog barks."])
     teach(out, "dog", "frobnicator", "my:our_product")
@@ -97,6 +103,7 @@ def test_mistakes_are_named(job, tmp_path, capsys):
     min(damaged.glob("*.parquet")).write_bytes(b"PAR1")
     for arguments, status, message in (
         ([tmp_path], 1, "not the output of a job"),
+        ([min(job.glob("*.parquet"))], 1, "not the output of a job"),
         ([damaged], 1, "is damaged"),
         ([job, "--by", "genre"], 2, "Give one of year, doc_id, source"),
         ([job, "--min-confidence", 70], 2, "from 0 to 1"),
