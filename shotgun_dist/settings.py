@@ -2,6 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 
 from shotgun_dist.errors import UsageError
@@ -62,7 +63,7 @@ class Settings:
         for name, path in self.paths.items():  # The program may change its folder before they are read.
             object.__setattr__(self, name, str(path.absolute()))
         if self.earlier_job and "://" not in self.earlier_job:
-            object.__setattr__(self, "frequencies", str(Path(self.earlier_job).expanduser().absolute()))
+            object.__setattr__(self, "frequencies", str(_expanded(self.earlier_job).absolute()))
 
     @property
     def earlier_job(self) -> str | None:
@@ -78,9 +79,14 @@ class Settings:
         """The user's own files and folders, by the option that names each."""
         paths = {}
         if self.model is not None:
-            paths["model"] = Path(self.model).expanduser()
+            paths["model"] = _expanded(self.model)
         if self.examples is not None:
-            paths["examples"] = Path(self.examples).expanduser()
-        if self.vectors is not None and Path(self.vectors).expanduser().is_file():  # Or it is a name for gensim.
-            paths["vectors"] = Path(self.vectors).expanduser()
+            paths["examples"] = _expanded(self.examples)
+        if self.vectors is not None and _expanded(self.vectors).is_file():  # Or it is a name for gensim.
+            paths["vectors"] = _expanded(self.vectors)
         return paths
+
+
+def _expanded(path: str | PathLike[str]) -> Path:
+    """`Path.expanduser` would raise for a file such as ~fixes.csv."""
+    return Path(expanduser(path))  # noqa: PTH111

@@ -103,7 +103,8 @@ def _as_texts(texts: Any) -> list[str]:
         return [texts]
     if isinstance(texts, pa.Array | pa.ChunkedArray):
         texts = texts.to_pylist()
-    if hasattr(texts, "keys") and not hasattr(texts, "tolist"):  # Iterating would give the columns' names.
+    is_mapping = hasattr(texts, "keys") and not hasattr(texts, "tolist")  # A pandas Series has both.
+    if is_mapping or hasattr(texts, "column_names"):  # Iterating would give columns, their names, or rows.
         raise UsageError(f"got a {type(texts).__name__}. Give its column of texts.")
     return [_as_text(text, at) for at, text in enumerate(_items(texts, _GIVE_TEXTS))]
 

@@ -1,6 +1,7 @@
 """The command line. Each command is a module with `add_arguments` and `run`, and imports its work only to run."""
 
 import argparse
+import io
 import logging
 import os
 import re
@@ -53,10 +54,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.handlers = [logging.StreamHandler()]
     log.handlers[0].setFormatter(PrintableLines())
     log.setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Its encoding may lack some of a corpus's characters.
     try:
         args = build_parser().parse_args(argv)
         with _sigterm_as_interrupt():
-            return args.run(args)
+            status = args.run(args)
+            sys.stdout.flush()  # Left to Python's exit, a failure would escape the handlers below.
+            return status
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0

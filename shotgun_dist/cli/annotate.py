@@ -3,6 +3,7 @@
 import re
 import sys
 from argparse import ArgumentParser, Namespace
+from glob import iglob
 from itertools import islice
 from pathlib import Path
 from textwrap import shorten
@@ -66,7 +67,9 @@ def _check(args: Namespace) -> None:
         raise UsageError(f"--max-errors is {args.max_errors}. Give a whole number of at least 0.")
     if args.storage_options or args.output_storage_options:
         for name in args.inputs:  # Hive's folders have such names too, but they exist.
-            if (pair := re.match(r"(\w+)=", name)) and not Path(name).exists() and not any(Path().glob(name)):
+            pair = re.match(r"(\w+)=", name)
+            # `Path.glob` would raise for a ** within a name, as a secret may have.
+            if pair and not Path(name).exists() and not any(iglob(name, recursive=True)):  # noqa: PTH207
                 raise UsageError(f"there is no input {pair[1]}=... If it is an option, repeat --storage-option for it.")
 
 

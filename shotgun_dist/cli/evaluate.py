@@ -77,8 +77,10 @@ def _check(args: Namespace) -> None:
     for name in args.compare:
         if name not in METHODS and not Path(name).exists():
             raise UsageError(f"--compare {name} is no method, folder or file. The methods are {', '.join(METHODS)}.")
-    if args.answers and parsed_settings(args) != Settings():
+    settings = parsed_settings(args)
+    if args.answers and settings != Settings():
         raise UsageError("--answers takes the place of a method. Leave out the method and its options.")
     inputs = [*files, *(Path(name) for name in args.compare if name not in METHODS)]
+    inputs += filter(Path.exists, settings.paths.values())
     if args.predictions and args.predictions.exists() and any(map(args.predictions.samefile, inputs)):
         raise UsageError(f"--predictions would overwrite {args.predictions}, which is an input. Name another file.")

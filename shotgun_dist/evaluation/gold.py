@@ -31,6 +31,8 @@ def parse_xml(path: Path) -> ElementTree.Element:
         return ElementTree.parse(path).getroot()
     except ElementTree.ParseError as error:
         raise ShotgunError(f"{path} is not well-formed XML: {error}. Check that it is the data file.") from None
+    except (LookupError, ValueError) as error:
+        raise ShotgunError(f"{path} declares an encoding that cannot be read ({error}). Save it as UTF-8.") from None
 
 
 def read_utf8(path: Path) -> str:

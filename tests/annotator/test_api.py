@@ -167,6 +167,8 @@ def test_tagged_words_keep_their_lemmas_and_places():
         (lambda: Annotator(topk=2), "no option topk. Did you mean top_k"),
         (lambda: Annotator("fast", 2), "by name"),
         (lambda: Annotator(model=5), "^model is 5"),
+        (lambda: Annotator(examples="~fixes.csv").warm_up(), "~fixes.csv is not a file"),
+        (lambda: Annotator().annotate(pa.table({"text": ["dog"]})), "column of texts"),
         (lambda: Annotator(size="fast").warm_up(), "^size applies only to model"),
         (lambda: Annotator().annotate(5), "of type int"),
         (lambda: Annotator().annotate(None), "of type NoneType"),

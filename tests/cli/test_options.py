@@ -86,6 +86,7 @@ def test_wrong_places_are_wrong_usage(corpus, arguments):
         ("annotate a.jsonl -o out --storage-option secret hush", "KEY=VALUE"),
         ("annotate a.jsonl -o out --storage-option key=a secret=hush", "belongs to no option"),
         ("annotate --storage-option key=a secret=hush a.jsonl -o out", "repeat --storage-option"),
+        ("annotate --storage-option key=a secret=**hush a.jsonl -o out", "repeat --storage-option"),
         ("annotate a.jsonl -o out --s=secret=hush", "ambiguous option: --s could"),
         ("annotate a.jsonl -o out --size secret=hush", "invalid choice: 'secret=...'"),
         ("--storage-option secret=hush'n annotate a.jsonl -o out", "invalid choice: 'secret=...'"),

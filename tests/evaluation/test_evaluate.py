@@ -107,6 +107,8 @@ def test_comparison_with_a_method_and_a_key_file(evaluate, tmp_path):
         ("set.xml other.key", 1, "names z, which is not in set.xml"),
         ("twice.xml set.key", 1, "uses an instance id twice"),
         ("set.xml set.key --predictions set.key", 2, "would overwrite"),
+        ("set.xml set.key --examples other.key --predictions other.key", 2, "would overwrite"),
+        ("odd.xml set.key", 1, "declares an encoding that cannot be read"),
         ("set.xml set.key --compare nothing", 2, "is no method, folder or file"),
         ("set.xml set.key --answers set.key", 2, "takes the place of a method"),
     ],
@@ -114,6 +116,7 @@ def test_comparison_with_a_method_and_a_key_file(evaluate, tmp_path):
 def test_mistakes_get_one_line(evaluate, tmp_path, arguments, status, cause):
     (tmp_path / "other.key").write_text(KEY + "z bank%1:14:00::\n")
     (tmp_path / "twice.xml").write_text(UNIFIED.replace('<wf lemma="the"', '<wf id="a" lemma="the"'))
+    (tmp_path / "odd.xml").write_text(UNIFIED.replace("UTF-8", "ANSI"))
     [line] = evaluate(*arguments.split(), "--method", "first-sense", status=status).splitlines()
     assert cause in line
     assert (tmp_path / "set.key").read_text() == KEY

@@ -1,3 +1,4 @@
+import io
 import os
 import shutil
 import zipfile
@@ -57,6 +58,13 @@ def test_printed_lines_are_aligned_and_harmless(tmp_path, capsys, no_definitions
     assert "domestic dog" in legend and "nltk.downloader" in err
 
 
+def test_a_character_that_the_terminal_lacks_is_spelled_out(tmp_path, monkeypatch):
+    out, screen = make_job(tmp_path, ["The big 犬 dog ran to the café."]), io.BytesIO()
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(screen, "cp1252"))
+    assert run("concordance", out, "dog") == 0
+    assert r"The big \u72ac dog ran to the café." in screen.getvalue().decode("cp1252")
+
+
 def test_the_csv_is_an_examples_file(tmp_path):
     sentences = {
         "dog": ["=1+1 is a dog.", '- a dog, \\"quoted\\" \\', "@you a [dog] and [[more]]", "'+ a dog; é"],
@@ -73,6 +81,15 @@ def test_the_csv_is_an_examples_file(tmp_path):
     assert [(marked.text, marked.words) for marked in cells["dog"]] == [(text, ["dog"]) for text in sentences["dog"]]
     assert [(marked.words, marked.particle("turn_off")) for marked in cells["turn_off"]] == [(["turned"], (14, 17))]
     assert [marked.text for marked in cells["water"]] == ["water.", "We drank. water It was cold."]
+
+
+def test_the_examples_that_a_job_learned_from_are_not_written_over(tmp_path, capsys):
+    fixes = write(tmp_path / "fixes.csv", "text,sense\n[[dog]],my:pet\n")
+    out = make_job(tmp_path, ["The dog barks."], method="fast", examples=fixes)
+    assert run("concordance", out, "dog", "-o", fixes) == 2
+    assert "holds the examples" in capsys.readouterr().err and fixes.read_text() == "text,sense\n[[dog]],my:pet\n"
+    for command in ("senses", "concordance", "senses"):  # Any other file is replaced.
+        assert table(tmp_path, command, out, "dog")
 
 
 def test_a_very_long_sentence_is_cut(tmp_path):
