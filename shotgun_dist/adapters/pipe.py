@@ -18,6 +18,7 @@ from shotgun_dist.explore.targets import free_names
 _WAITING_CHARS = 2**18  # Beyond this, reading pauses.
 _RECORD_CHARS = 50  # what a record counts for beside its text
 _IDENTITY = {"doc_id": pa.string(), "source": pa.string(), "position": pa.int64()}
+_TAKEN = [*_IDENTITY, "words", "annotations", "status", "text"]  # the columns of `_documents`, and `export`'s text
 
 Record = Document | Rejection
 
@@ -26,7 +27,7 @@ def answer(
     records: Iterable[Record], pipeline: Pipeline, options: InputOptions, output: BinaryIO
 ) -> Iterator[Rejection]:
     """Write the lines in order, in the shape of `export`'s, and yield the rejections among them."""
-    kept = free_names(options.keep_columns, [*_IDENTITY, "status", "text", "annotations", "cause"])
+    kept = free_names(options.keep_columns, _TAKEN)
     for batch in _Waiting(first_documents(records, options.limit)):
         documents = [record for record in batch if isinstance(record, Document)]
         lines, done = _document_lines(documents, pipeline, kept), 0

@@ -1,10 +1,11 @@
 """Sharing loaded pipelines, since Ray Data and its like unpickle a new annotator for every batch."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from shotgun_dist.annotator.pipeline import Pipeline
 from shotgun_dist.errors import ShotgunError, UsageError
@@ -16,8 +17,11 @@ _Stamps = tuple[tuple[Path, int, int, int], ...]  # each file, its size, and whe
 _loading = threading.Lock()
 
 
-def load_pipeline(settings: Settings) -> Pipeline:
-    """The pipeline on the packaged lexicon, with the user's files as they are now."""
+def load_pipeline(settings: Settings, storage_options: Mapping[str, Any] | None = None) -> Pipeline:
+    """The pipeline on the packaged lexicon, with the user's files as they are now.
+
+    `storage_options` reach the earlier job that `settings.frequencies` names, if that is in a bucket.
+    """
     if settings.frequencies is not None:
         find_method(settings)  # Refuses them for a method that has none.
     refuse_learning(settings)
@@ -26,6 +30,8 @@ def load_pipeline(settings: Settings) -> Pipeline:
         stamps = _stamps(plain.paths.values())
         if (job := settings.earlier_job) is None:
             return _load(plain, stamps)
+        if storage_options:  # They cannot be a cache's key.
+            return _with_frequencies(_load(plain, stamps), job, storage_options)
         return _load_with_frequencies(plain, stamps, job, _stamps(Path(job).glob("_shotgun")))
 
 
@@ -38,10 +44,13 @@ def refuse_learning(settings: Settings) -> None:
 
 @lru_cache(maxsize=4)
 def _load_with_frequencies(settings: Settings, stamps: _Stamps, job: str, job_stamps: _Stamps) -> Pipeline:
+    return _with_frequencies(_load(settings, stamps), job, None)
+
+
+def _with_frequencies(pipeline: Pipeline, job: str, storage_options: Mapping[str, Any] | None) -> Pipeline:
     from shotgun_dist.annotator.stored_frequencies import frequencies_of_job  # It brings fsspec with it.
 
-    pipeline = _load(settings, stamps)
-    return pipeline.with_frequencies(frequencies_of_job(job, None, pipeline.lexicon))
+    return pipeline.with_frequencies(frequencies_of_job(job, storage_options, pipeline.lexicon))
 
 
 @lru_cache(maxsize=4)

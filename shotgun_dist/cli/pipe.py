@@ -29,7 +29,7 @@ def run(args: Namespace) -> int:
     from shotgun_dist.annotator import load_pipeline
 
     records = _standard_input(options) if STANDARD in args.inputs else _files(args.inputs, options, job)
-    pipeline, rejected, rest_lost = load_pipeline(settings), 0, False
+    pipeline, rejected, rest_lost = load_pipeline(settings, job.storage_options), 0, False
     for rejection in answer(records, pipeline, options, sys.stdout.buffer):
         rejected, rest_lost = rejected + 1, rest_lost or rejection.rest_lost
         if rejected <= _REJECTIONS_SHOWN or rejection.rest_lost:
@@ -47,9 +47,13 @@ def _check(args: Namespace, options: InputOptions, job: RunOptions) -> None:
     for option in changed_options(job):
         if option.name != "storage_options" and (option.name, job.workers) != ("workers", 1):
             raise UsageError(f"{option.flag} does not apply to -o -, which runs in this process. Give -o a folder.")
-    names_fields = options.text_field != "text" or options.id_field or options.keep_columns
-    if STANDARD in args.inputs and options.format is None and names_fields:
-        raise UsageError("standard input is read as plain lines, which have no fields. Give --format, such as jsonl.")
+    if STANDARD in args.inputs and options.format is None:
+        for option in changed_options(options):
+            if option.name not in ("encoding", "limit"):
+                raise UsageError(
+                    f"{option.flag} does not apply to plain lines, as which standard input is read. "
+                    "Give --format, such as jsonl or csv."
+                )
 
 
 def _standard_input(options: InputOptions) -> Iterator["Record"]:

@@ -12,6 +12,7 @@ import pytest
 
 from shotgun_dist import Annotator
 from shotgun_dist.adapters.pipe import _WAITING_CHARS, _Waiting
+from shotgun_dist.annotator import stored_frequencies
 from shotgun_dist.cli import main
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.readers import read_pipe
@@ -69,8 +70,9 @@ def test_blank_lines_count_once_wherever_the_input_is_cut():
 
 
 def test_the_lines_are_those_of_export(pipe, tmp_path):
-    (tmp_path / "in.jsonl").write_text("".join(json.dumps({"body": text, "text": 1}) + "\n" for text in TEXTS))
-    options = [*QUICK, "--text-field", "body", "--keep-columns", "text"]
+    kept = dict.fromkeys(["text", "words", "cause", "Status"], 1)
+    (tmp_path / "in.jsonl").write_text("".join(json.dumps({"body": text, **kept}) + "\n" for text in TEXTS))
+    options = [*QUICK, "--text-field", "body", "--keep-columns", ",".join(kept)]
     _, answers, _ = pipe(b"", *options, places=("in.jsonl", "-o", "-"))
     assert main(["annotate", "in.jsonl", "-o", "job", "--workers", "1", *options]) == 0
     assert main(["export", "job", "-o", "out.jsonl"]) == 0
@@ -96,6 +98,13 @@ def test_an_own_sense_has_null_ids(pipe, tmp_path):
     assert (row["sense_key"], row["lemma"], row["synset"], row["ili"]) == ("my:ml", "model", None, None)
 
 
+def test_an_earlier_job_is_read_with_the_storage_options(pipe, monkeypatch):
+    asked = []
+    monkeypatch.setattr(stored_frequencies, "frequencies_of_job", lambda job, options, _: asked.append((job, options)))
+    assert pipe(b"", "--method", "fast", "--frequencies", "memory://job", "--storage-option", "anon=true")[0] == 0
+    assert asked == [("memory://job", {"anon": True})]
+
+
 def test_no_input_and_a_limit(pipe):
     assert pipe(b"", *QUICK)[:2] == (0, [])
     assert len(pipe(b"Dogs bark.\n" * 9, *QUICK, "--limit", "2")[1]) == 2
@@ -110,6 +119,8 @@ def test_no_input_and_a_limit(pipe):
         ("- -o - --frequencies learn", "learn"),
         ("- -o - --dry-run", "--dry-run does not apply"),
         ("- -o - --text-field body", "Give --format"),
+        ("- -o - --no-header", "--no-header does not apply to plain lines"),
+        ("- -o - --records data", "--records does not apply to plain lines"),
     ],
 )
 def test_wrong_usage_is_named(pipe, arguments, message):
