@@ -9,6 +9,7 @@ from shotgun_dist.ragged import owners
 from shotgun_dist.text import Reader, Tokens, Words
 from shotgun_dist.text.characters import JOINER
 from shotgun_dist.text.forms import joined
+from shotgun_dist.text.respelling import respell
 from shotgun_dist.text.tokenizer import tokenize
 
 _LONGEST_OBJECT = 8  # tokens between a verb and its particle
@@ -30,10 +31,17 @@ def find_uses(word: str, proposals: Words, reader: Reader) -> list[Use]:
 
     Where the text has `saw`, the word `saw` may be the tool or a form of `see`, and the word `see` only that verb.
     """
-    spelled, tokens = tokenize([word.replace("_", " ")]), proposals.tokens
-    keys = spelled.key[spelled.shape != JOINER]
-    if not len(keys):
+    spelled = tokenize([word.replace("_", " ")])
+    if not (wanted := spelled.shape != JOINER).any():
         return []
+    if uses := _uses(word, spelled.key[wanted], proposals, reader):
+        return uses
+    respelled, _ = respell(spelled, reader.forms)  # The text's own `walkin` has the key of `walking` by now.
+    return _uses(word, respelled[wanted], proposals, reader)
+
+
+def _uses(word: str, keys: np.ndarray, proposals: Words, reader: Reader) -> list[Use]:
+    tokens = proposals.tokens
     key, tables = joined(keys.tolist()), filter(None, (reader.forms, reader.taught))
     spelled_so = (entry for forms in tables for entry in forms.entry[forms.readings_of(key)].tolist())
     lemmas = (reader.lexicon.find_entry(word.strip(), pos) for pos in range(len(POS_NAMES)))

@@ -90,6 +90,8 @@ def test_context_decides_within_a_multiword(annotator):
         ("🙂 The geese flew.", "GOOSE", "geese", {"goose"}),
         ("He saw it.", "saw", "saw", {"saw", "see"}),
         ("He saw it.", "see", "saw", {"see"}),
+        ("We were walkin home.", "walkin", "walkin", {"walk", "walking"}),
+        ("The soup is hottt.", "hottt", "hottt", {"hot"}),
         ("It's late.", "be", "'s", {"be"}),
         ("The embankment and the bank.", "bank", "bank", {"bank"}),
     ],
