@@ -63,7 +63,7 @@ class Settings:
         for name, path in self.paths.items():  # The program may change its folder before they are read.
             object.__setattr__(self, name, str(path.absolute()))
         if self.earlier_job and "://" not in self.earlier_job:
-            object.__setattr__(self, "frequencies", str(_expanded(self.earlier_job).absolute()))
+            object.__setattr__(self, "frequencies", str(expanded(self.earlier_job).absolute()))
 
     @property
     def earlier_job(self) -> str | None:
@@ -79,14 +79,14 @@ class Settings:
         """The user's own files and folders, by the option that names each."""
         paths = {}
         if self.model is not None:
-            paths["model"] = _expanded(self.model)
+            paths["model"] = expanded(self.model)
         if self.examples is not None:
-            paths["examples"] = _expanded(self.examples)
-        if self.vectors is not None and _expanded(self.vectors).is_file():  # Or it is a name for gensim.
-            paths["vectors"] = _expanded(self.vectors)
+            paths["examples"] = expanded(self.examples)
+        if self.vectors is not None and expanded(self.vectors).is_file():  # Or it is a name for gensim.
+            paths["vectors"] = expanded(self.vectors)
         return paths
 
 
-def _expanded(path: str | PathLike[str]) -> Path:
+def expanded(path: str | PathLike[str]) -> Path:
     """`Path.expanduser` would raise for a file such as ~fixes.csv."""
     return Path(expanduser(path))  # noqa: PTH111

@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from shotgun_dist.annotator import Pipeline
 from shotgun_dist.corpus.options import InputOptions
+from shotgun_dist.corpus.parts import free_names
 from shotgun_dist.corpus.plan import first_documents
 from shotgun_dist.corpus.records import Document, Rejection
 from shotgun_dist.explore.export.strings import join, to_json, write_all
-from shotgun_dist.explore.targets import free_names
 
 _WAITING_CHARS = 2**18  # Beyond this, reading pauses.
 _RECORD_CHARS = 50  # what a record counts for beside its text

@@ -113,10 +113,3 @@ def stored_file(source: str, options: InputOptions) -> str:
         if (kind := kind_of(path, options)) and kind.format in ARCHIVES:
             return path
     return source
-
-
-def find_documents(
-    source: str, positions: Iterable[int] | None, options: InputOptions, storage: Mapping[str, Any] | None = None
-) -> Iterator[Document]:
-    with Finder(options, storage) as finder:
-        yield from finder.documents(source, positions)

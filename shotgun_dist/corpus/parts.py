@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
@@ -32,17 +32,23 @@ def table_schemas(annotations: pa.Schema, keep_columns: Sequence[str], about: di
     described = {"format_version": FORMAT_VERSION, **about}
     metadata = {key: value if isinstance(value, str) else json.dumps(value) for key, value in described.items()}
     documents = _IDENTITY + _COUNTS
-    taken = {name for name, _ in documents}  # in lower case, which is how DuckDB and Spark compare names
-    for name in keep_columns:
-        while name.lower() in taken:
-            name = f"input_{name}"
-        taken.add(name.lower())
-        documents.append((name, pa.string()))
+    documents += [(name, pa.string()) for name in free_names(keep_columns, [name for name, _ in documents])]
     return {
         ANNOTATIONS: pa.schema([*_IDENTITY, *(field for field in annotations if field.name != "document")], metadata),
         DOCUMENTS: pa.schema(documents, metadata),
         ERRORS: pa.schema([*_ORIGIN, ("cause", pa.string()), ("rest_lost", pa.bool_())], metadata),
     }
+
+
+def free_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
+    """The user's columns beside ours. One whose name is taken, in any case, gets the prefix `input_`."""
+    used, freed = {name.lower() for name in taken}, []  # DuckDB and Spark compare names so.
+    for name in names:
+        while name.lower() in used:
+            name = f"input_{name}"
+        used.add(name.lower())
+        freed.append(name)
+    return freed
 
 
 class Parts:

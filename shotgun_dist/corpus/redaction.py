@@ -13,6 +13,7 @@ _SECRET_IN_URL = re.compile(
     (?<=://) [^/?\s:\[]* : (?!\d+[/?]) [^@\s]* @ ([^/?\s]*@)?  # A user and a password, but not a host and a port.
     | ((?<=http://) | (?<=https://)) [^/?\s]* @  # A token as the user. In Azure's URLs, a container stands there.
     | \? [^\s/=]+ = \S*  # A query.
+    | \? [\w.%~-]{16,}  # A query that is only a token.
     """,
     re.VERBOSE,
 )

@@ -6,6 +6,7 @@ import io
 import os
 import posixpath
 import re
+import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator, Mapping
@@ -156,6 +157,9 @@ class Location:
             temporary.touch(0o666 if self.is_local else 0o600, exist_ok=False)
         try:
             with temporary.open("wb") as file:
+                if self.is_local:
+                    with suppress(OSError):  # There may be no such file yet, or the disk may have no modes.
+                        shutil.copymode(self.path, temporary)  # What replaces a private file stays private.
                 yield file
                 with self.guard("write"):
                     file.flush()

@@ -77,13 +77,15 @@ class Assignment:
     workers: int | None  # None takes the whole cluster.
 
 
-def ship(pipeline: Pipeline, with_files: bool) -> Shipment:
-    settings = pipeline.settings
-    paths = settings.paths if with_files else {}
-    if with_files and settings.vectors:
+def ship(pipeline: Pipeline, parcels: dict[str, Parcel]) -> Shipment:
+    return Shipment(pipeline.settings, pipeline.frequencies, pipeline.describe(), parcels)
+
+
+def pack_files(settings: Settings) -> dict[str, Parcel]:
+    paths = settings.paths
+    if settings.vectors:
         paths["vectors"] = locate_vectors(str(settings.vectors))  # A gensim model is downloaded once, on the driver.
-    parcels = {name: Parcel.pack(path.absolute()) for name, path in paths.items()}
-    return Shipment(settings, pipeline.frequencies, pipeline.describe(), parcels)
+    return {name: Parcel.pack(path.absolute()) for name, path in paths.items()}
 
 
 def _mapped(file: Path) -> np.ndarray | bytes:

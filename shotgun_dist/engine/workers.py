@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -24,7 +24,7 @@ from shotgun_dist.engine.head_start import Step, share
 from shotgun_dist.engine.local import LocalRay, local_ray
 from shotgun_dist.engine.parallel import map_on_ray
 from shotgun_dist.engine.shard import Finished, Routes, has_words, run_shard, shards_of
-from shotgun_dist.engine.shipping import Assignment, Shipment, ship
+from shotgun_dist.engine.shipping import Assignment, Shipment, pack_files, ship
 
 log = logging.getLogger(__name__)
 
@@ -95,10 +95,10 @@ class _InProcess(Workers):
 
 class _OnCluster(Workers):
     def __init__(self, count: int | None) -> None:
-        self._count = count
+        self._count, self._parcels_of = count, cache(pack_files)
 
     def load(self, pipeline: Pipeline, head_start: bool, recalled: Recalled | None = None) -> None:
-        self._shipment, self._recalled = ship(pipeline, with_files=True), recalled
+        self._shipment, self._recalled = ship(pipeline, self._parcels_of(pipeline.settings)), recalled
 
     def map(self, function: Callable[[Pipeline, Item], Result], items: Sequence[Item]) -> list[Result]:
         return list(map_on_ray(partial(_with_pipeline, self._shipment, function), self._count, items))
@@ -118,7 +118,7 @@ class _OnLocalRay(Workers):
 
     def load(self, pipeline: Pipeline, head_start: bool, recalled: Recalled | None = None) -> None:
         self._pipeline, self._recalled, self._head_start = pipeline, recalled, head_start
-        self._shipment = ship(pipeline, with_files=False)
+        self._shipment = ship(pipeline, {})
         pipeline.warm_up()  # Or every worker would compile the kernels at once.
         # This only gets the workers going. Any fault shows again in the work that follows.
         self._thread.submit(list, self._ray.call(map_on_ray, _load, self._count, [self._shipment] * self._count))

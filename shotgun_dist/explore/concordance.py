@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from shotgun_dist.corpus.parts import free_names
 from shotgun_dist.errors import UsageError
 from shotgun_dist.explore import quotes
 from shotgun_dist.explore.job import Chunk, Job, Row, plain
 from shotgun_dist.explore.quotes import Quote, quote
 from shotgun_dist.explore.selection import Filters, among, possible_lemmas, rows_where
 from shotgun_dist.explore.sources import InputLost, Rereader, Sources
-from shotgun_dist.explore.targets import free_names
 from shotgun_dist.lexicon import Lexicon
 from shotgun_dist.lexicon.meanings import OWN_PREFIX
 from shotgun_dist.marked import write_marked

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from shotgun_dist.corpus.parts import free_names
 from shotgun_dist.explore.counts import SENSE, count_senses, sum_by
 from shotgun_dist.explore.job import Job
 from shotgun_dist.explore.selection import Filters, among, holding, possible_lemmas
-from shotgun_dist.explore.targets import free_names
 from shotgun_dist.lexicon.meanings import OWN_PREFIX, Meanings
 
 

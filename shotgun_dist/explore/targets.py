@@ -59,14 +59,3 @@ def write_spreadsheet(target: Location, rows: Iterable[Sequence[Any]]) -> None:
             [guard_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
         )
         text.detach()
-
-
-def free_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
-    """The user's columns beside ours. As in `_documents`, one whose name is taken gets the prefix `input_`."""
-    used, freed = {name.lower() for name in taken}, []
-    for name in names:
-        while name.lower() in used:
-            name = f"input_{name}"
-        used.add(name.lower())
-        freed.append(name)
-    return freed

@@ -66,7 +66,8 @@ def write_report(
         rejections=count_rejections(job),
         nonce=secrets.token_urlsafe(),
     )
-    target.write(page.encode(errors="replace"), staging=target.parent)
+    with target.writing() as stream, target.guard("write"):
+        stream.write(page.encode(errors="replace"))
     for cause in list(sources.lost.values())[:1]:
         log.warning("The page lacks some sentences: %s", cause)
     sources.warn_of_changes()

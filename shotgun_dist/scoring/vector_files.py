@@ -13,6 +13,7 @@ from typing import IO
 import numpy as np
 
 from shotgun_dist.errors import ShotgunError, UsageError
+from shotgun_dist.settings import expanded
 
 MAX_DIMENSIONS = 1024
 MAX_WORDS = 200_000  # The files list words by frequency, and WordNet's glosses use half as many.
@@ -37,7 +38,7 @@ def read_vectors(source: str, wanted: Container[str] | None = None) -> dict[str,
 
 
 def locate_vectors(source: str) -> Path:
-    path = Path(source).expanduser()
+    path = expanded(source)
     if path.is_file():
         return path
     if not _GENSIM_NAME.fullmatch(source):

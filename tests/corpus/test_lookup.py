@@ -7,7 +7,7 @@ from corpus.helpers import json_lines, write
 from corpus.reading import parquet, read_path, table, tarred, zipped
 
 from shotgun_dist import ShotgunError
-from shotgun_dist.corpus.lookup import Finder, find_documents
+from shotgun_dist.corpus.lookup import Finder
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.corpus.storage import Location
 
@@ -50,7 +50,7 @@ def test_the_jobs_own_order_costs_one_pass(tmp_path, name, monkeypatch):
 
 def test_a_file_that_is_gone_is_named(tmp_path):
     with pytest.raises(ShotgunError, match=r"gone\.zip"):
-        list(find_documents(f"{tmp_path}/gone.zip::a.txt", [0], InputOptions()))
+        list(Finder(InputOptions()).documents(f"{tmp_path}/gone.zip::a.txt", [0]))
 
 
 @pytest.mark.parametrize(

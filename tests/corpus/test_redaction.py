@@ -9,6 +9,7 @@ def test_a_url_loses_its_credentials_and_nothing_else(user, place):
     url = f"https://{user}{place}"
     assert shown_url(url) == f"https://{place}"
     assert redact(f"404 for {url}?key=secret", {}) == f"404 for https://{place}"
+    assert redact(f"404 for {url}?Zm9vYmFyLXRva2VuLTEyMw", {}) == f"404 for https://{place}"
 
 
 def test_a_container_is_no_credential():

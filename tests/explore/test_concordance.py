@@ -7,7 +7,7 @@ import pytest
 from corpus.helpers import annotate, json_lines, rows, write
 from explore.helpers import make_job, rewrite, run, table, teach, year
 
-from shotgun_dist.corpus.lookup import find_documents
+from shotgun_dist.corpus.lookup import Finder
 from shotgun_dist.corpus.options import InputOptions
 from shotgun_dist.marked import read_marked, unguard_cell
 
@@ -75,7 +75,8 @@ def test_the_csv_is_an_examples_file(tmp_path):
     for lemma in sentences:
         found = table(tmp_path, "concordance", out, lemma)
         assert not any(cell.startswith(tuple("=+-@")) for row in found for cell in row.values())
-        as_annotate_reads = find_documents(str(tmp_path / "table.csv"), None, InputOptions(keep_columns=["sense"]))
+        with Finder(InputOptions(keep_columns=["sense"])) as finder:
+            as_annotate_reads = list(finder.documents(str(tmp_path / "table.csv"), None))
         cells[lemma] = [read_marked(unguard_cell(document.text)) for document in as_annotate_reads]
     assert (tmp_path / "table.csv").read_bytes().startswith(b"\xef\xbb\xbf")
     assert [(marked.text, marked.words) for marked in cells["dog"]] == [(text, ["dog"]) for text in sentences["dog"]]

@@ -195,6 +195,14 @@ def test_a_failed_export_harms_nothing(tmp_path, capsys):
     assert "\tcats\t" in exported(out, earlier, "--input", copy)
 
 
+@pytest.mark.parametrize(("command", "name"), [("export", "a.csv"), ("senses", "a.csv"), ("report", "a.html")])
+def test_what_replaces_a_private_file_stays_private(tmp_path, command, name):
+    out, target = make_job(tmp_path, ["Dogs bark."]), write(tmp_path / name, "earlier")
+    target.chmod(0o600)
+    assert run(command, out, "-o", target) == 0
+    assert target.stat().st_mode & 0o777 == 0o600 and "dog" in target.read_text("utf-8")
+
+
 def test_a_link_is_written_through_and_what_is_no_plain_file_is_left_alone(tmp_path, capsys):
     out, real = make_job(tmp_path, ["Dogs bark."]), write(tmp_path / "real.csv", "earlier")
     (tmp_path / "link.csv").symlink_to(real)

@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from shotgun_dist.corpus.output import ANNOTATIONS
+from shotgun_dist.corpus.parts import free_names
 from shotgun_dist.explore.export.batches import Batch
 from shotgun_dist.explore.export.strings import join, to_json, write_documents
 from shotgun_dist.explore.job import Job
-from shotgun_dist.explore.targets import free_names
 from shotgun_dist.marked import GUARD, LIKE_FORMULA, NEGATIVE_NUMBER
 from shotgun_dist.ragged import owners
 

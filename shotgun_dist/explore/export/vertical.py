@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from shotgun_dist.corpus.parts import free_names
 from shotgun_dist.explore.export.batches import Batch
 from shotgun_dist.explore.export.strings import apply, figures, join, optional, write_documents
 from shotgun_dist.explore.export.tokens import Tokenized, tokenized
 from shotgun_dist.explore.job import Job
 from shotgun_dist.explore.quotes import one_line
-from shotgun_dist.explore.targets import free_names
 
 _AFTER_THE_WORD = ("lemma", "pos", "sense_key", "synset_name", "supersense")  # and then the confidence
 _DIGITS = 3
