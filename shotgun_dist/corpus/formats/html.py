@@ -17,6 +17,7 @@ _INLINE = frozenset(
     "a abbr b bdi bdo big cite code data del dfn em font i img ins kbd mark nobr q s samp small span strike strong "
     "sub sup time tt u var wbr".split()
 )
+_FROM_AN_ENTITY = re.compile(r"&\S*")
 _PIECE = re.compile(r"&#?\w+;?|\w+|[^&\w]+|&")
 
 
@@ -67,7 +68,7 @@ class _Blanker(HTMLParser):
         else:
             end = self._page.find("<", start + 1)
             written = self._page[start : end if end >= 0 else None]
-            data = _unescaped(written)
+            data = _FROM_AN_ENTITY.sub(lambda found: _unescaped(found[0]), written)
         if gap := start - self._end:
             self.pieces.append(self._breaks[:gap].ljust(gap))
         self.pieces.append(data)
