@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from real_text import CORPORA, DATA, senses_row
+from real_text import CORPORA, DATA, random_words, senses_row, tuning_words
 from reporting import cpu_seconds, print_table
 from texts import count_words, reuters
 
@@ -39,8 +39,9 @@ def domains(model: dict, folder: Path) -> None:
         annotate_corpus(CORPORA / f"{domain}.jsonl", folder / domain, workers=1, **model)
         return Annotator(frequencies=folder / domain, **model)
 
-    rows = {BUILTIN: senses_row(lambda _: Annotator(**model)), LEARN: senses_row(fitted)}
-    print_table("Four corpora", ["", *rows[LEARN]], ([name, *row.values()] for name, row in rows.items()), digits=1)
+    for title, labels in {"Four corpora": random_words(), "Their words for tuning": tuning_words()}.items():
+        rows = {BUILTIN: senses_row(lambda _: Annotator(**model), labels), LEARN: senses_row(fitted, labels)}
+        print_table(title, ["", *rows[LEARN]], ([name, *row.values()] for name, row in rows.items()), digits=1)
 
 
 def held_out_masc(folder: Path) -> list[GoldDocument]:

@@ -3,6 +3,7 @@
 WSD_DATA=data DOMAIN_CORPORA=domains python benchmarks/real_text.py [MODEL]
 """
 
+import csv
 import json
 import os
 import sys
@@ -23,6 +24,7 @@ from shotgun_dist.settings import SIZES
 
 DATA = Path(os.environ.get("WSD_DATA", "data"))
 CORPORA = Path(os.environ.get("DOMAIN_CORPORA", "domains"))
+LABELS = Path(__file__).parent / "domains"
 GROUPS = ("Lower case", "Opening", "Other capitals", "Names left alone")
 SURE = 0.9
 
@@ -65,15 +67,31 @@ def judge_words(annotator: Annotator) -> Iterator[tuple[str, bool, str]]:
                 yield GROUPS[group], row is not None, f"{form}: {around}"
 
 
-def judge_senses(annotator_for: Callable[[str], Annotator]) -> Iterator[tuple[dict, dict | None, bool]]:
+def random_words() -> list[dict]:
+    return list(map(json.loads, (LABELS / "labels.jsonl").read_text("utf-8").splitlines()))
+
+
+def tuning_words() -> list[dict]:
+    """In the same form. One with no synset should get no row."""
+    with (LABELS / "tuning.tsv").open(encoding="utf-8") as file:
+        return [
+            row | {"start_char": int(row["start_char"]), "synsets": synsets, "no_sense_ok": not synsets}
+            for row in csv.DictReader(file, delimiter="\t")
+            for synsets in [row["synsets"].split()]
+        ]
+
+
+def judge_senses(
+    annotator_for: Callable[[str], Annotator], labels: list[dict]
+) -> Iterator[tuple[dict, dict | None, bool]]:
     """Each labelled word of the four corpora, its row, and whether that is right."""
-    labels = map(json.loads, (Path(__file__).parent / "domains" / "labels.jsonl").read_text("utf-8").splitlines())
     for domain, own in groupby(labels, lambda label: label["domain"]):
         texts = [json.loads(line)["text"] for line in (CORPORA / f"{domain}.jsonl").read_text("utf-8").splitlines()]
         own = list(own)
-        rows = covering(annotator_for(domain), [texts[int(label["doc_id"])] for label in own])
-        for doc, label in enumerate(own):
-            row = rows.get((doc, label["start_char"]))
+        documents = list({int(label["doc_id"]) for label in own})
+        rows = covering(annotator_for(domain), [texts[number] for number in documents])
+        for label in own:
+            row = rows.get((documents.index(int(label["doc_id"])), label["start_char"]))
             yield label, row, row["synset"] in label["synsets"] if row else label["no_sense_ok"]
 
 
@@ -84,8 +102,8 @@ def words_row(annotator: Annotator) -> list[float]:
     return [100 * np.mean(found[group]) for group in GROUPS]
 
 
-def senses_row(annotator_for: Callable[[str], Annotator]) -> dict[str, float | str]:
-    judged = list(judge_senses(annotator_for))
+def senses_row(annotator_for: Callable[[str], Annotator], labels: list[dict]) -> dict[str, float | str]:
+    judged = list(judge_senses(annotator_for, labels))
     by_domain = {
         name: 100 * np.mean([right for *_, right in own]) for name, own in groupby(judged, lambda it: it[0]["domain"])
     }
@@ -103,7 +121,7 @@ def main() -> None:
     annotators = {f"`{size}`": Annotator(model=model, size=size) if model else Annotator(size) for size in SIZES}
     finders = annotators | {"`first-sense`": Annotator("first-sense")}
     print_table("Finding words", ["", *GROUPS], ([name, *words_row(own)] for name, own in finders.items()), digits=1)
-    rows = {name: senses_row(lambda _, own=own: own) for name, own in annotators.items()}
+    rows = {name: senses_row(lambda _, own=own: own, random_words()) for name, own in annotators.items()}
     header = next(iter(rows.values()))
     print_table("Senses", ["", *header], ([name, *row.values()] for name, row in rows.items()), digits=1)
 

@@ -14,6 +14,7 @@ from shotgun_dist.ragged import Ragged, offsets_of, owners, ranges
 from shotgun_dist.scoring import evidence as ev
 from shotgun_dist.scoring.candidates import Candidates
 from shotgun_dist.scoring.judging import Scores
+from shotgun_dist.scoring.word_vectors import unit
 from shotgun_dist.text import Words
 from shotgun_dist.text import characters as ch
 from shotgun_dist.text.decoding import pick_words
@@ -197,7 +198,7 @@ class TaughtSenses:
         place, of_offer = candidates.values, owners(candidates.offsets)
         is_offered = model.senses[place] == sense[of_offer]
         rival = _most(cosine[place], of_offer, len(offer), ~is_offered, 0)
-        likeness = np.einsum("ij,ij->i", unit_rows(vectors)[word], taught.centre[row])
+        likeness = np.einsum("ij,ij->i", unit(vectors[word]), taught.centre[row])
         rows = np.unique(word * len(taught.examples) + row) // len(taught.examples)
         case, cases = case_bits(words)[word], taught.cases[row]
         contexts = context_keys(words)[word] + row.astype(np.uint64)
@@ -249,10 +250,6 @@ def untaught(words: Words, weighed: Candidates) -> tuple[Candidates, np.ndarray]
     np.logaddexp.at(total, owner, model.evidence)
     odds = np.where(words.objections & UNPROPOSED, np.float32(-ev.CERTAIN), weighed.word_odds)
     return model._replace(evidence=model.evidence - total[owner], word_odds=odds), is_wordnet
-
-
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + np.float32(1e-20))
 
 
 def case_bits(words: Words) -> np.ndarray:

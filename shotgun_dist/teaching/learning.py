@@ -13,6 +13,7 @@ from shotgun_dist.ragged import offsets_of, owners
 from shotgun_dist.scoring import evidence as ev
 from shotgun_dist.scoring import taught as tg
 from shotgun_dist.scoring.candidates import Candidates
+from shotgun_dist.scoring.word_vectors import unit
 from shotgun_dist.settings import Settings
 from shotgun_dist.teaching.examples import NONE, Examples
 from shotgun_dist.teaching.labels import Label, read_labels
@@ -166,7 +167,7 @@ class _Course:
     def _taught(self, words: Words, row: np.ndarray, fit: np.ndarray, vectors: np.ndarray) -> tg.Taught:
         count = len(self._rows)
         sums, cases = np.zeros((count, vectors.shape[1]), np.float32), np.zeros(count, np.int64)
-        np.add.at(sums, row, tg.unit_rows(vectors))
+        np.add.at(sums, row, unit(vectors.copy()))
         np.bitwise_or.at(cases, row, tg.case_bits(words))
         spelling = np.zeros(count, np.uint64)
         spelling[row] = tg.spelling_keys(words)
@@ -180,7 +181,7 @@ class _Course:
             examples=np.bincount(row),
             cases=cases,
             rival=np.bincount(row, fit) / np.bincount(row),
-            centre=tg.unit_rows(sums),
+            centre=unit(sums),
         )
 
     def _reach(self, group: _Group) -> tuple[int, float]:
