@@ -134,12 +134,14 @@ def document_features(words: Words, senses: Ragged, chance: np.ndarray, table: S
 def trust_features(words: Words, best: np.ndarray, one_sense: np.ndarray, table: SenseTable) -> Features:
     """Per chosen word: what tells whether its right sense is a candidate. `best` is each one's likeliest sense."""
     chance = np.clip(words.chance, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
-    pos = words.lexicon.entry_pos[words.lexicon.sense_entry[best]]
+    entry, bounds = words.lexicon.sense_entry[best], words.lexicon.entry_senses
+    pos = words.lexicon.entry_pos[entry]
     return {
         "bias": np.ones(len(words), np.float32),
         "content": np.log(np.add.reduceat(words.reading_chance, words.readings.offsets[:-1]) + 1e-6),
         "multiword": words.stop - words.first > 1,
         "one_sense": one_sense,
+        "senses": np.log(bounds[entry + 1] - bounds[entry]),
         "count": np.log1p(table.counts[best]),
         "recent": np.log1p(table.recent[best]),
         "noun": pos == NOUN,

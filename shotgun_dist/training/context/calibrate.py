@@ -36,8 +36,8 @@ _START = Mix(
 _WEIGHTS = {"corpus": 0.5, "masc": 1.5, "written": 1.0, "passages": 1.0}  # of a word
 _FOREIGN_WEIGHT = 3.0  # of one from any other set, since it is more like what users have
 _NO_GUIDE_TO_JOINING = ("masc", "written", "passages")  # The first joins no words, and the others nearly all.
-_SPOT_WEIGHT = 30.0  # of a spot check, in the confidence alone. They are few, and the only fair sample.
-_NAME_WEIGHT = 3.0  # of a name against a capitalised word, since a wrong row does more harm than a missing one
+_SPOT_WEIGHT = 10.0  # of a spot check, in the confidence alone. They are a fair sample, but leniently judged.
+_NAME_WEIGHT = 2.5  # of a name against a capitalised word, since a wrong row does more harm than a missing one
 _JOIN_CAUTION = math.log(2)  # A wrong join costs two words their senses, and a wrong split one.
 _DEEP_SHARES = {"context": 0.2, "fast": 0.25}  # the words that go through the deep layers, for each token
 
