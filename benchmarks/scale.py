@@ -156,7 +156,8 @@ def scheduling(args: argparse.Namespace) -> None:
     )
     shards = run.steady(2)
     span = shards[0][0], shards[-1][0]
-    cpu = np.diff(np.interp(span, *zip(*run.driver_cpu, strict=True)))[0]
+    clock, used = np.array(run.driver_cpu).T
+    cpu = np.diff(np.interp(span, clock, np.maximum.accumulate(used)))[0]  # The child's share goes when it ends.
     rate, speed = (len(shards) - 1) / (span[1] - span[0]), Annotator(method).pipeline.words_per_second
     seconds = default_shard_words(10**10, speed) / speed
     rows = (

@@ -24,7 +24,7 @@ _WORKER_BYTES = 2**30
 _RAYS_BYTES = 2**30  # For Ray's own processes and the calling one.
 _MARGIN = 1.5  # Both the work's time and Ray's are estimates.
 _PROBE_STEPS = 20_000
-_START_IN_PROBE_STEPS = 50_000_000  # `benchmarks/scale.py start` compares the estimate with the clock.
+_START_IN_PROBE_STEPS = 30_000_000  # `benchmarks/scale.py start` compares the estimate with the clock.
 
 
 def default_shard_words(corpus_words: int, words_per_second: float) -> int:
