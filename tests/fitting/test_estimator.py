@@ -77,4 +77,5 @@ def test_the_words_that_moved_are_counted_and_printed(estimator, capsys):
     ]
     _print_moves({"sampled_words": 2000, "moved": moved})
     first, second = capsys.readouterr().out.splitlines()
-    assert "2,000 words" in first and second.startswith("  bank, 7 of 100: ") and "financial" in second.split("->")[1]
+    assert "2,000 words" in first and second.startswith("  bank, 7 of 100: ")
+    assert second.split("-> ")[1].startswith(("a financial", "banking company"))  # with NLTK's WordNet, and without
