@@ -133,6 +133,10 @@ class Lexicon:
         """0 for a first sense."""
         return senses - self.entry_senses[self.sense_entry[senses]]
 
+    def polysemy(self, entries: np.ndarray | int) -> np.ndarray:
+        """How many senses each entry has."""
+        return self.entry_senses[entries + 1] - self.entry_senses[entries]
+
     def entries_of(self, lemma: str) -> range:
         """WordNet's entries of a lemma, written with spaces or underscores in any case."""
         lemma = lemma.lower().replace(" ", "_")

@@ -103,7 +103,7 @@ def capital_features(words: Words, chance: np.ndarray, best: np.ndarray) -> tupl
         "bias": np.ones(len(rows), np.float32),
         "opening": words.tokens.opens_sentence[words.first[rows]],
         "named": named,
-        "sole_name": named & (lexicon.entry_senses[entry + 1] - lexicon.entry_senses[entry] == 1),
+        "sole_name": named & (lexicon.polysemy(entry) == 1),
         "counted_name": named * np.log1p(lexicon.sense_count[best[rows]]),
         "capitalised_elsewhere": (np.bincount(which, leaning)[which] - leaning) / np.bincount(which)[which],
         "lower_case_elsewhere": np.isin(spellings, spelling[others])[which],
@@ -134,14 +134,14 @@ def document_features(words: Words, senses: Ragged, chance: np.ndarray, table: S
 def trust_features(words: Words, best: np.ndarray, one_sense: np.ndarray, table: SenseTable) -> Features:
     """Per chosen word: what tells whether its right sense is a candidate. `best` is each one's likeliest sense."""
     chance = np.clip(words.chance, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
-    entry, bounds = words.lexicon.sense_entry[best], words.lexicon.entry_senses
+    entry = words.lexicon.sense_entry[best]
     pos = words.lexicon.entry_pos[entry]
     return {
         "bias": np.ones(len(words), np.float32),
         "content": np.log(np.add.reduceat(words.reading_chance, words.readings.offsets[:-1]) + 1e-6),
         "multiword": words.stop - words.first > 1,
         "one_sense": one_sense,
-        "senses": np.log(bounds[entry + 1] - bounds[entry]),
+        "senses": np.log(words.lexicon.polysemy(entry)),
         "count": np.log1p(table.counts[best]),
         "recent": np.log1p(table.recent[best]),
         "noun": pos == NOUN,

@@ -41,13 +41,8 @@ def known_senses(lexicon: Lexicon, keys: Iterable[str]) -> list[int]:
     return [rows[key] for key in keys if key in rows]
 
 
-def polysemy(lexicon: Lexicon, entry: int) -> int:
-    """How many senses an entry has."""
-    return lexicon.entry_senses[entry + 1] - lexicon.entry_senses[entry]
-
-
 def is_ambiguous(lexicon: Lexicon, sense: int) -> bool:
-    return polysemy(lexicon, lexicon.sense_entry[sense]) > 1
+    return bool(lexicon.polysemy(lexicon.sense_entry[sense]) > 1)
 
 
 def count_annotated(documents: Iterable[GoldDocument]) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 from shotgun_dist.errors import ShotgunError
 from shotgun_dist.evaluation.gold import GoldDocument, GoldWord
 from shotgun_dist.lexicon import Lexicon
-from shotgun_dist.training.annotation import ALONE, NAME, NOTHING, WORD, annotated, polysemy
+from shotgun_dist.training.annotation import ALONE, NAME, NOTHING, WORD, annotated
 from shotgun_dist.training.inflections import entries_by_spelling
 
 FOLDER = Path(__file__).parent / "sentences"
@@ -67,7 +67,7 @@ def _marked(text: str, label: str, lexicon: Lexicon, bounded: bool) -> GoldWord:
             raise ValueError(f"{name} is no label")
         lemma, pos, rank = found[1] or lemma, "nvar".index(found[2]), int(found[3]) - 1
         entries = [lexicon.find_entry(lemma, pos)] if lemma else _entries_of(text.lower(), pos, lexicon)
-        entries = [entry for entry in entries if entry >= 0 and 0 <= rank < polysemy(lexicon, entry)]
+        entries = [entry for entry in entries if entry >= 0 and 0 <= rank < lexicon.polysemy(entry)]
         if not entries:
             raise ValueError(f"{text} has no sense {name}")
         senses.append(lexicon.entry_senses[entries[0]] + rank)
@@ -77,4 +77,4 @@ def _marked(text: str, label: str, lexicon: Lexicon, bounded: bool) -> GoldWord:
 def _entries_of(spelling: str, pos: int, lexicon: Lexicon) -> list[int]:
     """Those of which it is a form, the one with most senses first: `days` is of `day`, though WordNet has both."""
     entries = [entry for entry in entries_by_spelling(lexicon).get(spelling, ()) if lexicon.entry_pos[entry] == pos]
-    return sorted(entries, key=lambda entry: -polysemy(lexicon, entry))
+    return sorted(entries, key=lambda entry: -int(lexicon.polysemy(entry)))

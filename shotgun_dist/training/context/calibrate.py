@@ -18,6 +18,7 @@ from shotgun_dist.scoring.model import ContextModel
 from shotgun_dist.shotgun import Problem, choose, search_windows
 from shotgun_dist.text import Reader, Words
 from shotgun_dist.text.words import SINGLE, SPLIT
+from shotgun_dist.training.annotation import count_annotated
 from shotgun_dist.training.context.confidence import Judged, cross_validate, fit_confidence
 from shotgun_dist.training.context.fitting import fit_choice, fit_logistic
 from shotgun_dist.training.context.labels import Labels, is_among
@@ -50,15 +51,13 @@ class Calibration:
         self._model, self._labels = model, Labels.of([each for own in sets.values() for each in own], reader)
         self._reader = reader
         sizes, (words, senses, readings, *_) = [len(own) for own in sets.values()], self._labels
-        weights = np.repeat([_WEIGHTS.get(name, _FOREIGN_WEIGHT) for name in sets], sizes)
-        self._weight = weights[owners(words.doc_offsets)]
-        tells_joins = np.repeat([name not in _NO_GUIDE_TO_JOINING for name in sets], sizes)[owners(words.doc_offsets)]
+        set_of_document = np.repeat(np.arange(len(sets)), sizes)
+        set_of_word, names = set_of_document[owners(words.doc_offsets)], np.array(list(sets))
+        self._weight = np.array([_WEIGHTS.get(name, _FOREIGN_WEIGHT) for name in sets])[set_of_word]
+        tells_joins = ~np.isin(names, _NO_GUIDE_TO_JOINING)[set_of_word]
         self._tells_words = ~np.isnan(self._labels.is_word) & (tells_joins | np.isin(words.kind, (SINGLE, SPLIT)))
-        has_senses = np.repeat([any(word.keys for each in own for word in each.words) for own in sets.values()], sizes)
-        self._tells_senses = has_senses[owners(words.doc_offsets)]
-        counts = self._labels.counts_elsewhere(
-            model.table.counts, np.repeat([name == "corpus" for name in sets], sizes)
-        )
+        self._tells_senses = np.array([count_annotated(own) > 0 for own in sets.values()])[set_of_word]
+        counts = self._labels.counts_elsewhere(model.table.counts, (names == "corpus")[set_of_document])
         ranks = reader.lexicon.sense_rank(senses.values)
         self._frequencies = ev.frequency_features(counts, model.table.recent[senses.values], ranks, readings)
 

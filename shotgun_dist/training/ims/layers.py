@@ -76,7 +76,7 @@ def _assign(
     shown = np.bincount(senses, minlength=len(in_corpus)) > 0 if settings.new_types else in_corpus
     # That a lone sense has an example or a synonym does not make it likelier than the first sense.
     rivals = np.add.reduceat(shown, lexicon.entry_senses[:-1], dtype=np.int64)[lexicon.sense_entry] > 1
-    ambiguous = np.diff(lexicon.entry_senses)[lexicon.sense_entry] > 1
+    ambiguous = lexicon.polysemy(lexicon.sense_entry) > 1
     kept = np.flatnonzero((shown & ambiguous & (rivals | in_corpus))[senses])
     if not len(kept):
         raise ShotgunError("the corpus has no ambiguous word with a WordNet 3.0 sense key. Check its key file.")
